@@ -1,0 +1,31 @@
+"""Benchmark texture descriptors on biometric images."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Resolved on first use, so that the command line starts without the numerical stack.
+_PUBLIC = {
+    "BiodistError": "biodist.errors",
+    "Codes": "biodist.parts.contracts",
+    "Features": "biodist.parts.contracts",
+    "descriptor": "biodist.parts.contracts",
+    "describe": "biodist.labelled.describe",
+    "chi2": "biodist.labelled.distances",
+    "eer": "biodist.measures.eer",
+    "run": "biodist.api",
+    "open_results": "biodist.api",
+    "snakefile": "biodist.api",
+}
+__all__ = sorted(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'biodist' has no attribute {name!r}")
+    return getattr(import_module(_PUBLIC[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Descriptors: each file turns an image into codes or features."""

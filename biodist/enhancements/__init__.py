@@ -1,0 +1,1 @@
+"""Enhancements: each file maps an image to an image of the same size."""

@@ -1,0 +1,1 @@
+"""Seeded generators of images that resemble biometric traits and show nobody."""

@@ -1,0 +1,22 @@
+"""The one numba wrapper."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+
+from biodist.sources import source_digest
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, as a serial loop that releases the GIL, and keep the result on disk.
+
+    There is no `fastmath`: results must not depend on the processor or on the place in a chunk.
+    """
+    # numba's cache misses edits to callees in other files, but it is filed under this name.
+    function.__qualname__ += f"_{source_digest(function.__module__)}"
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # No writable cache folder: compile in every process.
+        compiled.enable_caching()
+    return compiled

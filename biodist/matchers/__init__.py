@@ -1,0 +1,1 @@
+"""Matchers: each file gives distances between probes and what was enrolled."""

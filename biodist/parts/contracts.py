@@ -1,0 +1,94 @@
+"""What each kind of part takes and returns.
+
+A part is a plain function, in a file of its own name in the folder of its kind. Its keyword
+arguments are its settings. Their annotations validate them, and the first line of its docstring
+is what `biodist list` shows.
+
+| Kind        | Function                                                                        |
+|-------------|---------------------------------------------------------------------------------|
+| region      | `(photo) -> Region`; raises `AcquisitionError`                                  |
+| enhancement | `(image) -> image` of the same size                                             |
+| descriptor  | `(image) ->` an integer code image, a 1-D vector, `Codes` or `Features`         |
+| selection   | `(enrolment) -> key (cell, kept)`, from one user's cube                         |
+| projection  | `(enrolment, users) ->` a function from a cube to a cube                        |
+| matcher     | `(probes, gallery) -> distances (probe, gallery)`                               |
+| classifier  | `(enrolment, users) ->` a function from a cube to -ln P(user), `(probe, user)`  |
+
+A cube is `(sample, cell, bin)`. `users` numbers the user of each enrolment image, from 0 and
+without gaps. A classifier is a matcher whose first argument is named `enrolment`. A photo is
+`(row, column)` or `(row, column, 3)`; photos and images are uint8, uint16 or float32.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Region:
+    """The part of a photo that holds the trait."""
+
+    pixels: np.ndarray
+    """Of the photo's type and channels, and of a size that only the settings decide."""
+    geometry: dict[str, float]
+    """What was found, in the photo's pixels and in degrees, under the same keys for every photo."""
+    confidence: float
+    """From 0 to 1. Contact sheets show the lowest first."""
+    outline: list[np.ndarray]
+    """Lines to draw on the photo, each `(point, 2)` of rows and columns."""
+
+
+@dataclass(frozen=True)
+class Codes:
+    """Code images, for biodist to count into one histogram per cell."""
+
+    layers: list[np.ndarray]
+    """Integer arrays of the image's shape. A cell holds their histograms one after another."""
+    bins: int
+    """The length of each layer's histogram."""
+    table: np.ndarray | None = None
+    """The bin of each code, as uint16. Without it a code is its own bin."""
+    border: int = 0
+    """Pixels this close to the image's edge do not vote, and their codes are not read."""
+    finish: Callable[[np.ndarray], np.ndarray] | None = None
+    """Applied to the cube of counts."""
+
+
+@dataclass(frozen=True)
+class Features:
+    """Values that need no counting, already laid out as `(cell, bin)`."""
+
+    values: np.ndarray
+
+
+@dataclass(frozen=True)
+class Needs:
+    """How a descriptor is to be called."""
+
+    colour: bool | Callable[..., bool] = False
+    stack: bool = False
+
+
+def descriptor(
+    *, colour: bool | Callable[..., bool] = False, stack: bool = False
+) -> Callable[[Function], Function]:
+    """Ask for more than one grey image. A descriptor that needs no more needs no decorator.
+
+    Parameters
+    ----------
+    colour
+        Receive images with a last axis of R, G and B. It may be a function of the settings.
+    stack
+        Receive several images at once, C-contiguous, and return results with that first axis too.
+        The result for one image must not depend on the others.
+    """
+
+    def mark(function: Function) -> Function:
+        function.needs = Needs(colour, stack)  # type: ignore[attr-defined]
+        return function
+
+    return mark

@@ -1,0 +1,1 @@
+"""Projections: each file learns a map of features from all enrolment images."""

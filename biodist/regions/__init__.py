@@ -1,0 +1,1 @@
+"""Regions: each file cuts one trait out of a photo."""

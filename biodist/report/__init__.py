@@ -1,0 +1,1 @@
+"""From results to metrics.csv, tables, figures and report.html."""

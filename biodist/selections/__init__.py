@@ -1,0 +1,1 @@
+"""Selections: each file chooses one user's bins from that user's enrolment images."""
