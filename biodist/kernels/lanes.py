@@ -1,0 +1,96 @@
+"""A vector of numbers for kernels, which LLVM maps to whatever SIMD registers the processor has.
+
+The loop vectoriser cannot keep a running result in registers across an inner loop of unknown
+length. These can. Each lane computes as a scalar would, so all processors give the same bits.
+Loads and stores are not bounds-checked.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 32
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: types.Type) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = signature.args[0]
+    first = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+    return builder.bitcast(first, context.get_value_type(Lanes(array.dtype)).as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    """The elements of a C-contiguous array from the flat index `start` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=1)
+
+    return Lanes(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """The reverse of `load`. Integers are narrowed to the array's type."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        value, stored = arguments[2], context.get_value_type(Lanes(array.dtype))
+        value = value if value.type == stored else builder.trunc(value, stored)
+        builder.store(value, _address(context, builder, signature, arguments), align=1)
+
+    return types.none(array, types.intp, lanes), emit
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """One number in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        blank = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+        first = builder.insert_element(blank, arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
+
+    return Lanes(value)(value), emit
+
+
+@intrinsic
+def push_greater(_: Any, bits: Any, left: Any, right: Any) -> Any:
+    """`2 * bits + (left > right)`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        compare = builder.fcmp_ordered if isinstance(left.dtype, types.Float) else builder.icmp_signed
+        minus_one = builder.sext(compare(">", *arguments[1:]), arguments[0].type)
+        return builder.sub(builder.add(arguments[0], arguments[0]), minus_one)
+
+    return bits(bits, left, right), emit
+
+
+def _define(operation: Any, on_integers: str, on_floats: str) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        name = on_floats if isinstance(left.dtype, types.Float) else on_integers
+        return left(left, right), lambda context, builder, signature, pair: getattr(builder, name)(*pair)
+
+    @overload(operation)
+    def choose(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202 (must match the lambda)
+        return (lambda left, right: apply(left, right)) if isinstance(left, Lanes) and left == right else None
+
+
+_define(operator.add, "add", "fadd")
+_define(operator.sub, "sub", "fsub")
+_define(operator.mul, "mul", "fmul")
+_define(operator.truediv, "sdiv", "fdiv")
