@@ -1,6 +1,7 @@
 """Errors that users can act on. They are shown as one message, without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -10,6 +11,28 @@ class BiodistError(ValueError):
 
 class AcquisitionError(BiodistError):
     """An image holds no usable biometric. A study may count these instead of stopping."""
+
+
+class SettingError(BiodistError):
+    """A fault at a place in a study, given by the keys that lead there."""
+
+    def __init__(self, keys: tuple[str | int, ...], problem: str) -> None:
+        super().__init__(keys, problem)
+        self.keys, self.problem = keys, problem
+
+    def __str__(self) -> str:
+        return f"{'.'.join(map(str, self.keys))}: {self.problem}" if self.keys else self.problem
+
+
+@contextmanager
+def under(*keys: str | int) -> Iterator[None]:
+    """Place any error from the block below these keys."""
+    try:
+        yield
+    except SettingError as error:
+        raise SettingError((*keys, *error.keys), error.problem) from None
+    except BiodistError as error:
+        raise SettingError(keys, str(error)) from None
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

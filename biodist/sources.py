@@ -3,12 +3,15 @@
 import ast
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 PACKAGE = Path(__file__).parent
+
+Reader = Callable[[str], bytes | None]
+"""From a path such as `package/module.py` to its content, if there is such a file."""
 
 
 def fingerprint(value: Any) -> str:
@@ -16,55 +19,63 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def digest_of(files: dict[str, bytes]) -> str:
+    return fingerprint({name: hashlib.sha256(source).hexdigest() for name, source in files.items()})
+
+
+def read_package() -> dict[str, bytes]:
+    return {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in PACKAGE.rglob("*.py")}
+
+
+# Read once, because a process goes on running the code that it started with.
+AS_LOADED = read_package()
+
+
+def folder_reader(*folders: Path) -> Reader:
+    return lambda name: next(((f / name).read_bytes() for f in folders if (f / name).is_file()), None)
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for child in getattr(node, field, ()):
+            yield child
+            yield from _statements(child)
+
+
 @cache
-def _imports(source: bytes, package: str) -> list[str]:
+def _imports(source: bytes, path: str) -> set[str]:
     """Every dotted name that the source may import, inside functions too."""
-    names = []
-    for node in ast.walk(ast.parse(source)):
+    names = set()
+    for node in _statements(ast.parse(source, path)):
         if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
+            names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            parents = package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
-            base = [part for part in [*parents, node.module] if part]
-            names += [".".join([*base, alias.name]) for alias in node.names]
+            parents = path.split("/")[: -node.level] if node.level else []
+            names |= {".".join(filter(None, [*parents, node.module, alias.name])) for alias in node.names}
     return names
 
 
-def _files_of(name: str, roots: Sequence[Path]) -> Iterator[tuple[str, Path]]:
-    """The files that importing a dotted name runs, each with its path below its root."""
-    parts = name.split(".")
-    for root in roots:
-        stems = ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
-        candidates = [stem + ending for stem in stems for ending in ("/__init__.py", ".py")]
-        if found := [(file, root / file) for file in candidates if (root / file).is_file()]:
-            yield from found
-            return
-
-
-def closure(module: str, roots: Sequence[Path]) -> tuple[dict[str, bytes], set[str]]:
-    """The source files below `roots` that a module runs, and the other packages that they import."""
+def closure(module: str, read: Reader) -> tuple[dict[str, bytes], set[str]]:
+    """The files that importing a module runs, and the imported names that `read` does not have."""
     files: dict[str, bytes] = {}
     others = set()
     pending, seen = [module], {module}
     while pending:
         name = pending.pop()
-        found = list(_files_of(name, roots))
+        parts = name.split(".")
+        stems = ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
+        paths = [stem + ending for stem in stems for ending in ("/__init__.py", ".py")]
+        found = {path: source for path in paths if (source := read(path)) is not None}
         if not found:
-            others.add(name.partition(".")[0])
-        for relative, path in found:
-            if relative not in files:
-                files[relative] = path.read_bytes()
-                imported = set(_imports(files[relative], ".".join(relative.split("/")[:-1])))
-                pending += imported - seen
-                seen |= imported
+            others.add(name)
+        for path, source in found.items():
+            files[path] = source
+            pending += _imports(source, path) - seen
+            seen |= _imports(source, path)
     return files, others
-
-
-def digest_of(files: dict[str, bytes]) -> str:
-    return fingerprint({name: hashlib.sha256(source).hexdigest() for name, source in files.items()})
 
 
 @cache
 def source_digest(module: str) -> str:
     """The digest of one of biodist's modules and of every other that it imports."""
-    return digest_of(closure(module, [PACKAGE.parent])[0])
+    return digest_of(closure(module, AS_LOADED.get)[0])

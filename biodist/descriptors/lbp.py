@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from biodist.kernels.mappings import Mapping, Points, Radius, bin_table
+from biodist.kernels.mappings import Mapping, Points, Radius, bin_table, check_mapping
 from biodist.kernels.patterns import local_patterns
 from biodist.parts.contracts import Codes, descriptor
 
 
-@descriptor(stack=True)
+@descriptor(stack=True, check=check_mapping)
 def lbp(images: np.ndarray, *, points: Points = 8, radius: Radius = 1.0, mapping: Mapping = "u") -> Codes:
     """Local binary patterns: a bit for each neighbour on a circle that is at least the centre.
 

@@ -6,14 +6,14 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from biodist.kernels.mappings import Mapping, Points, Radius, bin_table
+from biodist.kernels.mappings import Mapping, Points, Radius, bin_table, check_mapping
 from biodist.kernels.patterns import deviations, local_patterns
 from biodist.parts.contracts import Codes, descriptor
 
 _NORMALISED_DEVIATION = 10
 
 
-@descriptor(stack=True)
+@descriptor(stack=True, check=check_mapping)
 def ltp(
     images: np.ndarray,
     *,

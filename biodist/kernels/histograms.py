@@ -1,18 +1,24 @@
 """Cutting code images into cells and counting them."""
 
+from typing import Literal, NamedTuple
+
 import numpy as np
 
 from biodist.kernels.jit import kernel
 
 
-def cell_edges(length: int, size: int) -> np.ndarray:
-    """Cells of one size from the start. A remainder forms a smaller cell."""
-    return np.append(np.arange(0, length, size), length)
+class Grid(NamedTuple):
+    """Cells of so many pixels from the top left, a remainder forming smaller ones; or so many blocks."""
 
+    unit: Literal["cells", "blocks"]
+    rows: int
+    columns: int
 
-def block_edges(length: int, blocks: int) -> np.ndarray:
-    """So many cells, as equal as they can be."""
-    return np.arange(blocks + 1) * length // blocks
+    def edges(self, shape: tuple[int, ...]) -> list[np.ndarray]:
+        axes = zip(shape, (self.rows, self.columns), strict=True)
+        if self.unit == "cells":
+            return [np.append(np.arange(0, length, size), length) for length, size in axes]
+        return [np.arange(count + 1) * length // count for length, count in axes]
 
 
 @kernel

@@ -15,6 +15,14 @@ Mapping = Literal["u", "ri", "riu"]
 _MOST_ROTATION_INVARIANT_POINTS = 20
 
 
+def check_mapping(*, points: int, mapping: Mapping, **_: object) -> None:
+    if mapping == "ri" and points > _MOST_ROTATION_INVARIANT_POINTS:
+        raise BiodistError(
+            f"The mapping 'ri' has too many bins at {points} points. "
+            f"Use at most {_MOST_ROTATION_INVARIANT_POINTS} points, or the mapping 'u' or 'riu'."
+        )
+
+
 def _rotated(codes: np.ndarray, steps: np.ndarray | int, points: int) -> np.ndarray:
     return ((codes << steps) | (codes >> (points - steps))) & (2**points - 1)
 
@@ -23,11 +31,6 @@ def _rotated(codes: np.ndarray, steps: np.ndarray | int, points: int) -> np.ndar
 def bin_table(points: int, mapping: Mapping) -> tuple[np.ndarray, int]:
     """The bin of every code, and the number of bins."""
     if mapping == "ri":
-        if points > _MOST_ROTATION_INVARIANT_POINTS:
-            raise BiodistError(
-                f"The mapping 'ri' has too many bins at {points} points. "
-                f"Use at most {_MOST_ROTATION_INVARIANT_POINTS} points, or 'u' or 'riu'."
-            )
         codes = smallest = np.arange(2**points)
         for steps in range(1, points):
             smallest = np.minimum(smallest, _rotated(codes, steps, points))

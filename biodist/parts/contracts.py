@@ -71,10 +71,14 @@ class Needs:
 
     colour: bool | Callable[..., bool] = False
     stack: bool = False
+    check: Callable[..., None] | None = None
 
 
 def descriptor(
-    *, colour: bool | Callable[..., bool] = False, stack: bool = False
+    *,
+    colour: bool | Callable[..., bool] = False,
+    stack: bool = False,
+    check: Callable[..., None] | None = None,
 ) -> Callable[[Function], Function]:
     """Ask for more than one grey image. A descriptor that needs no more needs no decorator.
 
@@ -85,10 +89,12 @@ def descriptor(
     stack
         Receive several images at once, C-contiguous, and return results with that first axis too.
         The result for one image must not depend on the others.
+    check
+        Called with the settings before any work starts, to refuse ones that do not go together.
     """
 
     def mark(function: Function) -> Function:
-        function.needs = Needs(colour, stack)  # type: ignore[attr-defined]
+        function.needs = Needs(colour, stack, check)  # type: ignore[attr-defined]
         return function
 
     return mark

@@ -1,0 +1,79 @@
+"""Putting finished results in a folder that may also hold the user's own files."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from biodist.errors import BiodistError
+
+PRIVATE = ".biodist"
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _ledger(output: Path) -> dict[str, list[str]]:
+    """For each published file, the contents that biodist may have left there."""
+    with suppress(OSError, ValueError):
+        return json.loads((output / PRIVATE / "published.json").read_bytes())
+    return {}
+
+
+def write_whole(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.draft")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+def _files(source: Path) -> dict[str, str]:
+    return {path.relative_to(source).as_posix(): _digest(path) for path in source.rglob("*") if path.is_file()}
+
+
+def _is_among(path: Path, digests: Iterable[str]) -> bool:
+    return path.is_file() and not path.is_symlink() and _digest(path) in digests
+
+
+def refuse_foreign(output: Path, names: Iterable[str], incoming: dict[str, str] | None = None) -> None:
+    """Refuse to go on if any of these names holds something that biodist did not write."""
+    ledger = _ledger(output)
+    for name in names:
+        path = output / name
+        blocking = next((folder for folder in path.parents if folder.is_file()), None)
+        own = [*ledger.get(name, ()), (incoming or {}).get(name, "")]
+        if blocking or ((path.exists() or path.is_symlink()) and not _is_among(path, own)):
+            raise BiodistError(
+                f"{blocking or path} is in the way, and biodist did not write it (or it was edited since). "
+                "Move or rename it, or choose another output folder."
+            )
+
+
+def is_published(source: Path, output: Path) -> bool:
+    files = _files(source)
+    return _ledger(output) == {name: [digest] for name, digest in files.items()} and all(
+        _is_among(output / name, [digest]) for name, digest in files.items()
+    )
+
+
+def publish(source: Path, output: Path) -> None:
+    """Copy a folder's files into `output`, each whole, in place of those published before."""
+    incoming, before = _files(source), _ledger(output)
+    refuse_foreign(output, incoming, incoming)
+    # Everything is on this disk before anything is replaced, so a full disk leaves the old results.
+    waiting, ledger = output / PRIVATE / "publishing", output / PRIVATE / "published.json"
+    shutil.rmtree(waiting, ignore_errors=True)
+    shutil.copytree(source, waiting, copy_function=shutil.copyfile)
+    after = {name: [digest] for name, digest in incoming.items()}
+    write_whole(ledger, json.dumps({name: before.get(name, []) + after.get(name, []) for name in before | after}))
+    for name in sorted(incoming, key=lambda name: "/" not in name):
+        (output / name).parent.mkdir(parents=True, exist_ok=True)
+        (waiting / name).replace(output / name)
+    for name in before.keys() - after.keys():
+        if ".." not in Path(name).parts and not Path(name).is_absolute() and _is_among(output / name, before[name]):
+            (output / name).unlink()
+    write_whole(ledger, json.dumps(after))
+    shutil.rmtree(waiting)
