@@ -14,7 +14,7 @@ def plain_mapping(levels, clip, alpha):
     shares = np.bincount(levels.ravel(), minlength=256) / levels.size
     limit = 1 / 256 + clip * 255 / 256
     lift = optimize.brentq(lambda lift: np.minimum(shares + lift, limit).sum() - 1, -1e-9, 1)
-    below = np.minimum(shares + lift, limit).cumsum().clip(max=1)
+    below = np.minimum(shares + lift, limit).cumsum().clip(0, 1)
     return 255 * stats.rayleigh.ppf(below * stats.rayleigh.cdf(1, scale=alpha), scale=alpha)
 
 

@@ -90,7 +90,7 @@ NOT_FISTS = {
     "dot": (ROWS == 9) & (COLUMNS == 9),
     "disc": (np.hypot(ROWS - 115, COLUMNS - 188) < 110) * (4 + NOISE),
     "overexposed": PHOTO > 50,
-    "chequered shape": (PHOTO > 50) * (0.6 + 0.4 * ((ROWS // 4 + COLUMNS // 4) % 2)),
+    "striped shape": (PHOTO > 50) * (0.5 + 0.5 * (COLUMNS // 4 % 2)),
     "negative": 255 - PHOTO,
     "half a hand": PHOTO[:, :188],
     "no knuckles": PHOTO[:170],
