@@ -1,0 +1,177 @@
+"""Masked Hamming distances over bit planes packed into 64-bit words.
+
+Each vector lane holds one gallery image, so a word of the probe meets `LANES` images at once. An
+alignment is a table of the probe's positions, so the loops know nothing of shifts or edges.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from biodist.kernels.jit import kernel
+from biodist.kernels.lanes import LANES, Lanes, load, splat, store
+
+MASKED = 128
+WORD = 64
+
+
+@intrinsic
+def _and(_: Any, left: Any, right: Any) -> Any:
+    return left(left, right), lambda context, builder, signature, pair: builder.and_(*pair)
+
+
+@intrinsic
+def _xor(_: Any, left: Any, right: Any) -> Any:
+    return left(left, right), lambda context, builder, signature, pair: builder.xor(*pair)
+
+
+@intrinsic
+def _ones(_: Any, words: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name = f"llvm.ctpop.v{LANES}i64" if isinstance(words, Lanes) else "llvm.ctpop.i64"
+        kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return words(words), emit
+
+
+@intrinsic
+def _real(_: Any, counts: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # AVX2 converts only 32-bit integers.
+        narrow = builder.trunc(arguments[0], ir.VectorType(ir.IntType(32), LANES))
+        return builder.sitofp(narrow, ir.VectorType(ir.FloatType(), LANES))
+
+    return Lanes(types.float32)(counts), emit
+
+
+@intrinsic
+def _if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """NaN is not less than anything."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *arguments[:2]), *arguments[2:])
+
+    return then(left, right, then, otherwise), emit
+
+
+@kernel
+def _pack(code: np.ndarray, sources: np.ndarray, words: np.ndarray) -> None:
+    """Fill `(word, plane)` from these positions. The last plane marks those that count."""
+    bits = words.shape[1] - 1
+    gathered = np.empty(sources.size, np.uint8)
+    for slot in range(sources.size):
+        gathered[slot] = code[sources[slot]]
+    octets = gathered.view(np.uint64)
+    for word in range(len(words)):
+        for plane in range(bits + 1):
+            bit = np.uint64(plane if plane < bits else 7)
+            packed = np.uint64(0)
+            # Eight positions a step. Their order in the word is the same for every code.
+            for octet in range(8):
+                spread = (octets[np.uint64(8 * word + octet)] >> bit) & np.uint64(0x0101010101010101)
+                packed |= spread << np.uint64(octet)
+            words[word, plane] = packed if plane < bits else ~packed
+
+
+@kernel
+def _pack_gallery(gallery: np.ndarray, slots: np.ndarray, blocks: np.ndarray) -> None:
+    words = np.empty(blocks.shape[1:3], np.uint64)
+    for image in range(len(gallery)):
+        _pack(gallery[image], slots, words)
+        for word in range(words.shape[0]):
+            for plane in range(words.shape[1]):
+                blocks[image // LANES, word, plane, image % LANES] = words[word, plane]
+
+
+@kernel
+def _match(
+    probes: np.ndarray,
+    blocks: np.ndarray,
+    has_masks: bool | None,
+    sources: np.ndarray,
+    starts: np.ndarray,
+    distances: np.ndarray,
+) -> None:
+    _, words, planes, _ = blocks.shape
+    bits, alignments, parts = planes - 1, len(sources), len(starts) - 1
+    probe = np.empty((alignments, words, planes), np.uint64)
+    unmasked = np.empty((parts, alignments), np.float32)
+    zero, one, nothing = splat(np.float32(0)), splat(np.float32(1)), splat(np.uint64(0))
+    for index in range(len(probes)):
+        for alignment in range(alignments):
+            _pack(probes[index], sources[alignment], probe[alignment])
+            for part in range(parts):
+                positions = np.uint64(0)
+                for word in range(starts[part], starts[part + 1]):
+                    positions += _ones(probe[alignment, word, bits])
+                unmasked[part, alignment] = positions
+        for block in range(len(blocks)):
+            all_differing, all_compared = zero, zero
+            for part in range(parts):
+                first, last = starts[part], starts[part + 1]
+                best, best_compared = splat(np.float32(planes)), zero
+                for alignment in range(alignments):
+                    differing = nothing
+                    for word in range(first, last):
+                        at = (block * words + word) * planes * LANES
+                        valid = splat(probe[alignment, word, bits])
+                        for plane in range(bits):
+                            mine = splat(probe[alignment, word, plane])
+                            unequal = _and(_xor(mine, load(blocks, at + plane * LANES)), valid)
+                            if has_masks is not None:
+                                unequal = _and(unequal, load(blocks, at + bits * LANES))
+                            differing = differing + _ones(unequal)
+                    compared = splat(unmasked[part, alignment])
+                    if has_masks is not None:
+                        count = nothing
+                        for word in range(first, last):
+                            theirs = load(blocks, ((block * words + word) * planes + bits) * LANES)
+                            count = count + _ones(_and(splat(probe[alignment, word, bits]), theirs))
+                        compared = _real(count)
+                    share = _real(differing) / compared
+                    best_compared = _if_less(share, best, compared, best_compared)
+                    best = _if_less(share, best, share, best)
+                all_differing = all_differing + best * best_compared
+                all_compared = all_compared + best_compared
+            distance = all_differing / (all_compared * splat(np.float32(bits)))
+            store(distances[index], block * LANES, _if_less(distance, one, distance, one))
+
+
+def _rows(codes: np.ndarray) -> np.ndarray:
+    """One row a code, ending in the masked position that stands for everything outside it."""
+    rows = np.full((len(codes), codes.shape[1] * codes.shape[2] + 1), MASKED, np.uint8)
+    rows[:, :-1] = codes.reshape(len(codes), rows.shape[1] - 1)
+    return rows
+
+
+def best_alignments(
+    probes: np.ndarray,
+    gallery: np.ndarray,
+    bits: int,
+    slots: np.ndarray,
+    sources: np.ndarray,
+    starts: np.ndarray,
+) -> np.ndarray:
+    """The share of differing bits, `(probe, gallery)`, with each part in its best alignment.
+
+    Parameters
+    ----------
+    slots
+        The gallery's flat position for each bit of each word. One past the last is masked.
+    sources
+        `(alignment, slot)`: the probe's position that meets it, masked wherever the slot is.
+    starts
+        The first word of each part, and the number of words.
+    """
+    blocks = np.zeros((-(-len(gallery) // LANES), starts[-1], bits + 1, LANES), np.uint64)
+    _pack_gallery(_rows(gallery), slots, blocks)
+    distances = np.empty((len(probes), len(blocks) * LANES), np.float32)
+    # None compiles to a loop of its own, which never reads the gallery's masks.
+    has_masks = True if gallery.max(initial=0) >= MASKED else None
+    _match(_rows(probes), blocks, has_masks, sources, starts, distances)
+    return np.ascontiguousarray(distances[:, : len(gallery)])
