@@ -1,0 +1,50 @@
+"""From stored values to the pixels that a viewer shows."""
+
+import numpy as np
+
+MOST_PIXELS = 64_000_000
+
+
+class Refusal(Exception):
+    """Why a sound file cannot be used, and the remedy, to follow the file's name."""
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows < 1 or columns < 1:
+        raise ValueError("it has no pixels")
+    if rows * columns > MOST_PIXELS:
+        raise Refusal(f"has {rows:,} × {columns:,} pixels, over the limit of {MOST_PIXELS:,}. Shrink it.")
+
+
+def several_pages() -> Refusal:
+    return Refusal("holds several pages or frames. Save each as a file of its own.")
+
+
+def white(pixels: np.ndarray) -> float:
+    return 1.0 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+
+
+def stretched(values: np.ndarray, top: int) -> np.ndarray:
+    """Values from 0 to `top` over the whole range of uint8 or uint16. Different values stay different."""
+    kind = np.uint8 if top < 256 else np.uint16
+    if top == (full := np.iinfo(kind).max):
+        return values.astype(kind)
+    return np.rint(values * (full / top)).astype(kind)
+
+
+def over_white(pixels: np.ndarray, premultiplied: bool = False) -> np.ndarray:
+    """Without the last channel, which is alpha. Alpha that is the same everywhere hides nothing."""
+    colour, alpha = pixels[..., :-1], pixels[..., -1:]
+    if alpha.min() == alpha.max():
+        return colour
+    full = white(pixels)
+    opacity = alpha / np.float32(full)
+    shown = (colour if premultiplied else colour * opacity) + full * (1 - opacity)
+    return (shown if pixels.dtype.kind == "f" else np.rint(shown).clip(0, full)).astype(pixels.dtype)
+
+
+def upright(pixels: np.ndarray, orientation: object) -> np.ndarray:
+    """Turned as the EXIF or TIFF orientation says."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]

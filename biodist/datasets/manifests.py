@@ -1,0 +1,32 @@
+"""Labels from a table with the columns path and subject."""
+
+from pathlib import Path
+
+from biodist.datasets.files import Finder
+from biodist.datasets.labels import SIDES, listing, side_label
+from biodist.datasets.samples import Listing, Sample
+from biodist.datasets.tables import read_records
+from biodist.errors import BiodistError
+
+_OPTIONAL = ("side", "finger", "session", "sample")
+
+
+def by_manifest(root: Path, manifest: Path) -> Listing:
+    records = read_records(manifest, ("path", "subject"), _OPTIONAL)
+    finder = Finder(root)
+    used = [name for name in _OPTIONAL if any(record.get(name) for _, record in records)]
+    samples = []
+    lines: dict[str, int] = {}
+    for line, record in records:
+        place = f"{manifest}, line {line}"
+        path = finder.find(record["path"], place)
+        if lines.setdefault(path, line) != line:
+            raise BiodistError(f"{place}: {path} is already on line {lines[path]}. List each file once.")
+        for name in used:
+            if not record[name]:
+                raise BiodistError(f"{place}: the {name} is empty, but other rows have one. Fill it in.")
+        side, finger, session, sample = (record.get(name, "") for name in _OPTIONAL)
+        if side and side.lower() not in SIDES:
+            raise BiodistError(f"{place}: the side is '{side}'. Write L, R, left or right.")
+        samples.append(Sample(path, record["subject"], side_label(side, finger), session, sample))
+    return listing(samples, [path for path in finder.clutter if path not in lines], finder.others(lines))
