@@ -3,7 +3,6 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from biodist.kernels.channels import each_channel
 from biodist.kernels.diffuse import diffuse
 
 
@@ -26,4 +25,4 @@ def diffusion(
     conduction
         1 / (1 + (d/K)²) or exp(−(d/K)²), for a difference d.
     """
-    return each_channel(lambda plane: diffuse(plane, steps, edge, rate, conduction == "exponential"), image)
+    return diffuse(image, steps, edge, rate, conduction == "exponential")

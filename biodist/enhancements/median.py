@@ -4,7 +4,6 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from biodist.errors import BiodistError
-from biodist.kernels.channels import each_channel
 from biodist.kernels.local_features import mirrored
 from biodist.kernels.order import local_median
 
@@ -24,4 +23,4 @@ def median(
             f"The median's window of {window} does not fit in {image.shape[0]}×{image.shape[1]} pixels. "
             "Use a smaller `window`."
         )
-    return each_channel(lambda plane: local_median(mirrored(plane[None], window), window)[0], image)
+    return local_median(mirrored(image[None], window), window)[0]

@@ -4,7 +4,6 @@ import numpy as np
 from pydantic import Field
 
 from biodist.errors import BiodistError
-from biodist.kernels.channels import each_channel
 from biodist.kernels.equalise import equalise
 
 Tiles = Annotated[int, Field(ge=1, le=64)]
@@ -36,4 +35,4 @@ def rayleigh(
             f"An image of {image.shape[0]}×{image.shape[1]} pixels is too small for "
             f"{tiles[0]}×{tiles[1]} tiles. Lower rayleigh's `tiles`."
         )
-    return each_channel(lambda plane: equalise(plane, tiles, float(clip), float(alpha)), image)
+    return equalise(image, tiles, float(clip), float(alpha))

@@ -45,8 +45,3 @@ def test_noise_goes_while_an_edge_and_the_mean_stay():
     assert (result[:, 16] - result[:, 15]).min() > 98
     assert result.mean() == pytest.approx(image.mean(), rel=1e-5)
     np.testing.assert_array_equal(image, before)
-
-
-def test_channels_diffuse_apart():
-    colour = np.random.default_rng(0).integers(0, 256, (9, 9, 3), np.uint8)
-    np.testing.assert_array_equal(diffusion(colour)[..., 2], diffusion(colour[..., 2]))

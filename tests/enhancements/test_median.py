@@ -12,12 +12,11 @@ from biodist.errors import BiodistError
 @pytest.mark.parametrize(("dtype", "white"), [(np.uint8, 255), (np.uint16, 65535), (np.float32, -1)])
 @given(
     shape=st.tuples(st.integers(13, 30), st.integers(13, 80)),
-    channels=st.sampled_from([(), (3,)]),
     window=st.sampled_from([3, 5, 13]),
 )
-def test_it_equals_scipy(dtype, white, shape, channels, window):
-    image = (np.random.default_rng(0).random(shape + channels) * white).astype(dtype)
-    expected = ndimage.median_filter(image, window, axes=(0, 1))
+def test_it_equals_scipy(dtype, white, shape, window):
+    image = (np.random.default_rng(0).random(shape) * white).astype(dtype)
+    expected = ndimage.median_filter(image, window)
     np.testing.assert_array_equal(median(image, window=window), expected, strict=True)
 
 

@@ -56,11 +56,6 @@ def test_depth_and_exposure_do_not_matter(image):
     np.testing.assert_array_equal(rayleigh(image), rayleigh(IMAGE), strict=True)
 
 
-def test_channels_are_equalised_apart():
-    colour = np.dstack([IMAGE, IMAGE[::-1], 255 - IMAGE])
-    np.testing.assert_array_equal(rayleigh(colour)[..., 1], rayleigh(IMAGE[::-1]))
-
-
 def test_a_flat_image_stays_flat():
     assert np.ptp(rayleigh(np.full((30, 41), 7, np.uint8))) == 0
 
