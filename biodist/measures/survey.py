@@ -1,0 +1,101 @@
+"""The first pass over the scores: the genuine ones, a sample of the others, and each probe's rank."""
+
+from dataclasses import dataclass
+from functools import partial
+from math import gcd, isqrt
+
+import numpy as np
+
+from biodist.errors import BiodistError
+from biodist.measures.roc import require_trials
+from biodist.measures.trials import Piece, Sums, Trials
+
+
+@dataclass(frozen=True)
+class Survey:
+    genuine: np.ndarray
+    genuine_probes: np.ndarray
+    genuine_users: np.ndarray
+    sample: np.ndarray
+    """Of the impostor scores. It guides later passes, and no measure is estimated from it."""
+    own: np.ndarray
+    """Each probe's least distance to its own identity, or infinity."""
+    rival: np.ndarray
+    """Each probe's least distance to any other identity, or infinity."""
+    rival_user: np.ndarray
+    ahead: np.ndarray
+    """How many other identities are at least as near to each probe as its own."""
+    impostor: int
+    failed_genuine: int
+    failed_impostor: int
+
+
+def survey(trials: Trials) -> Survey:
+    stride = trials.pairs // (isqrt(trials.pairs) // 4 + 256) + 1
+    while gcd(stride, len(trials.users.identities)) > 1:  # So that the sample visits every user.
+        stride += 1
+    sums = trials.add_up(partial(_survey, stride, trials.reader.user_identities, len(trials.strangers)))
+    for key, value in sums.items():
+        sums[key] = np.concatenate(value) if isinstance(value, list) else int(value)
+    found = Survey(**sums)
+    require_trials(len(found.genuine), found.impostor)
+    if -np.inf in (found.own.min(), found.rival.min()):
+        raise BiodistError("A distance is minus infinity. Check the matcher and the score normalisation.")
+    return found
+
+
+def _survey(stride: int, identities: np.ndarray, probes: int, piece: Piece) -> Sums:
+    failed = np.isnan(piece.distances)
+    others = np.where(failed | piece.genuine, np.inf, piece.distances)
+    at = np.unravel_index(np.flatnonzero(piece.genuine), others.shape)
+    failed_genuine = np.count_nonzero(failed[at])
+    at = tuple(axis[piece.distances[at] < np.inf] for axis in at)
+    genuine, sample = piece.distances[at], others.ravel()[-piece.offset % stride :: stride]
+    if others.ndim == 2:
+        own = _least(genuine, at[0], len(others))
+        rival, rival_user, ahead = _rank_rows(others, own, identities)
+    else:
+        own = _least(genuine, piece.probes[at], probes)
+        rival, rival_user, ahead = _rank_listed(others, own, identities, piece)
+    return Sums(
+        {
+            "genuine": [genuine],
+            "genuine_probes": [piece.probes[at]],
+            "genuine_users": [piece.users[at]],
+            "sample": [sample[sample < np.inf]],
+            "own": [own],
+            "rival": [rival],
+            "rival_user": [rival_user],
+            "ahead": [ahead],
+            "impostor": np.count_nonzero(others < np.inf),
+            "failed_genuine": failed_genuine,
+            "failed_impostor": np.count_nonzero(failed) - failed_genuine,
+        }
+    )
+
+
+def _least(distances: np.ndarray, probes: np.ndarray, count: int) -> np.ndarray:
+    least = np.full(count, np.inf, distances.dtype)
+    np.minimum.at(least, probes, distances)
+    return least
+
+
+def _rank_rows(others: np.ndarray, own: np.ndarray, identities: np.ndarray) -> tuple[np.ndarray, ...]:
+    nearest = others.argmin(1)
+    near = others <= own[:, None]
+    if identities.max() + 1 < len(identities):  # An identity with several templates counts once.
+        order = np.argsort(identities, kind="stable")
+        starts = np.flatnonzero(np.diff(identities[order], prepend=-1))
+        near = np.logical_or.reduceat(near[:, order], starts, axis=1)
+    return others[np.arange(len(others)), nearest], nearest, near.sum(1, dtype=np.int32)
+
+
+def _rank_listed(
+    others: np.ndarray, own: np.ndarray, identities: np.ndarray, piece: Piece
+) -> tuple[np.ndarray, ...]:
+    rival, nearest = _least(others, piece.probes, len(own)), np.zeros(len(own), np.int64)
+    best = others == rival[piece.probes]
+    nearest[piece.probes[best]] = piece.users[best]
+    near = (others <= own[piece.probes]) & (own < np.inf)[piece.probes]
+    pairs = np.unique(piece.probes[near] * len(identities) + identities[piece.users[near]])
+    return rival, nearest, np.bincount(pairs // len(identities), minlength=len(own))

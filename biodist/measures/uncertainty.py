@@ -1,0 +1,109 @@
+"""Resamples of subjects, and the 95% intervals that follow from them."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import sqrt
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from biodist.measures.settings import Evaluation
+from biodist.measures.trials import Trials
+
+GROUPS = 512
+"""More subjects than this are dealt at random into as many groups, which are resampled whole."""
+
+
+@dataclass(frozen=True)
+class Resamples:
+    weights: np.ndarray
+    """`(resample, group)`: how often each group was drawn."""
+    probe_groups: np.ndarray
+    user_groups: np.ndarray | None
+    key: str | None
+    """Equal wherever the same people were drawn alike, so that results can be paired."""
+
+    @property
+    def groups(self) -> int:
+        return self.weights.shape[1]
+
+    def rates(self, counts: np.ndarray, trials: np.ndarray) -> np.ndarray:
+        """`(group, k)` counts among each group's trials, as `(resample, k)` rates."""
+        # Sums of whole numbers are exact in float64, however BLAS orders them.
+        drawn = (self.weights @ trials.astype(float))[:, None]
+        rates = self.weights @ counts.astype(float) / np.maximum(drawn, 1)
+        rates[drawn[:, 0] == 0] = counts.sum(0) / trials.sum()
+        return rates
+
+    def rate(self, marked: np.ndarray, probes: np.ndarray) -> np.ndarray:
+        """The share of these probes that is marked, in each resample."""
+        groups = self.probe_groups[probes]
+        counts = np.bincount(groups[marked], minlength=self.groups)
+        return self.rates(counts[:, None], np.bincount(groups, minlength=self.groups))[:, 0]
+
+
+def draw(splits: Sequence[Trials], settings: Evaluation) -> list[Resamples]:
+    """One set of draws for all splits. It depends on the subjects' names, not on their order."""
+    random = np.random.default_rng(settings.seed)
+    sides = [side.subjects.tolist() for one in splits if one.labelled for side in (one.probes, one.users)]
+    names = sorted({name for side in sides for name in side}, key=str)
+    count = len(names) or splits[0].pairs
+    groups = min(count, GROUPS)
+    picks = random.integers(groups, size=(settings.resamples, groups))
+    picks += groups * np.arange(settings.resamples)[:, None]
+    weights = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)
+    dealt = random.permutation(count) % groups
+    if not names:
+        return [Resamples(weights, dealt, None, None)]
+    key = hashlib.sha256(json.dumps([names, settings.seed, settings.resamples]).encode()).hexdigest()[:16]
+    group_of = dict(zip(names, dealt.tolist(), strict=True))
+    places = [np.array([group_of[name] for name in side]) for side in sides]
+    return [Resamples(weights, *pair, key) for pair in zip(places[::2], places[1::2], strict=True)]
+
+
+class Estimate(NamedTuple):
+    """An error rate, its value in each resample, and the number of subjects that it rests on."""
+
+    rate: float
+    resampled: np.ndarray
+    subjects: int
+
+
+def mean_of(estimates: Sequence[Estimate]) -> Estimate:
+    """Splits of the same people share their draws, so more splits never stand in for more people."""
+    rates, resampled, subjects = zip(*estimates, strict=True)
+    return Estimate(fmean(rates), np.mean(resampled, axis=0), min(subjects))
+
+
+def degrees_of_freedom(subjects: int) -> int:
+    return min(subjects, GROUPS) - 1
+
+
+def interval(estimate: Estimate) -> tuple[float, float]:
+    """Wilson's interval, for as many independent trials as would vary like the resamples do.
+
+    Resamples cannot show a kind of subject that the study missed. So the interval also reaches the
+    largest share of always failing, or never failing, subjects that so many could all have missed.
+    """
+    rate, resampled, subjects = estimate
+    freedom = degrees_of_freedom(subjects)
+    if freedom < 1:
+        return 0.0, 1.0
+    missed = 1 - 0.025 ** (1 / subjects)
+    variance = float(resampled.var()) * (freedom + 1) / freedom
+    if not 0 < rate < 1 or variance < 1e-24:
+        return rate * (1 - missed), rate + (1 - rate) * missed
+    spread = float(stdtrit(freedom, 0.975)) ** 2 * variance / (rate * (1 - rate))
+    centre = (rate + spread / 2) / (1 + spread)
+    half = sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
+    return max(min(centre - half, 1 - missed), 0.0), min(max(centre + half, missed), 1.0)
+
+
+def counted(pairs: Sequence[tuple[int, int]]) -> dict[str, Any]:
+    """The mean rate over the splits, with the counts of all of them."""
+    counts, trials = zip(*pairs, strict=True)
+    return {"rate": fmean(n / of for n, of in pairs), "count": int(sum(counts)), "of": int(sum(trials))}

@@ -1,0 +1,177 @@
+"""The exact ROC of one split, its EER and threshold, and the same rates in every resample."""
+
+from collections.abc import Sequence
+from functools import partial
+from math import floor, fsum, isfinite, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from biodist.measures.counting import count_all, count_by_group
+from biodist.measures.roc import Roc
+from biodist.measures.settings import Convention
+from biodist.measures.survey import Survey
+from biodist.measures.trials import Trials
+from biodist.measures.uncertainty import Estimate, Resamples
+
+BINS = 48
+
+
+class Point(NamedTuple):
+    threshold: float
+    false_matches: int
+    false_non_matches: int
+
+
+def allowed(rate: float, trials: int) -> int | None:
+    """The errors that stay within a rate, or None where the trials are too few to show that rate."""
+    errors = floor(rate * trials * (1 + 1e-12))
+    return errors if errors or not rate else None
+
+
+def subjects_among(trials: Trials, probes: np.ndarray) -> int:
+    return len(set(trials.probes.subjects[probes].tolist())) if trials.labelled else len(probes)
+
+
+class Verification:
+    """Reads the scores twice. `impostors` marks the probes whose impostor trials count, if not all."""
+
+    def __init__(
+        self,
+        trials: Trials,
+        found: Survey,
+        resamples: Resamples,
+        convention: Convention,
+        fmrs: Sequence[float] = (),
+        threshold: float | None = None,
+        impostors: np.ndarray | None = None,
+    ) -> None:
+        self.genuine = np.sort(found.genuine)
+        self.subjects = subjects_among(trials, found.genuine_probes)
+        attackers = found.rival < np.inf if impostors is None else impostors
+        self.subjects = min(self.subjects, subjects_among(trials, np.flatnonzero(attackers)))
+        self._count(trials, found, threshold, impostors)
+
+        # Real scores on both sides of the crossing. Every score between them is fetched.
+        scores = np.unique(np.concatenate([self.genuine, found.sample]))
+        first = int(scores.searchsorted(self.cuts[self.roc.crossing()]))
+        start = scores[first - 1] if first else self.cuts[0]
+        stop = scores[first + 1] if first + 1 < len(scores) else np.finfo(scores.dtype).max
+        self._coarse = self._coarse_cuts(fmrs, threshold)
+        groups = resamples.groups, resamples.probe_groups, resamples.user_groups
+        sums = trials.add_up(
+            partial(count_by_group, self._coarse, (start, stop), *groups, impostors), impostors
+        )
+        self._resample(found, resamples, sums)
+
+        self.equal = self._equal_point(start, stop, sums["window"], convention)
+        rate = self.roc.eer() if convention == "interpolated" else self._half_total(self.equal)
+        self.eer = Estimate(rate, self._fnmr_where(self._fmr - self._fnmr), self.subjects)
+
+    def _count(
+        self, trials: Trials, found: Survey, threshold: float | None, marked: np.ndarray | None
+    ) -> None:
+        """The FNMR changes only at genuine scores, so cuts at and just below them give every corner."""
+        genuine, dtype = self.genuine, self.genuine.dtype
+        sample = np.sort(found.sample) if len(found.sample) else found.rival[found.rival < np.inf][:1]
+        ends = [
+            side[place] for side in (genuine, sample) for place in (len(side) // 500, ~(len(side) // 500))
+        ]
+        self.edges = np.linspace(float(min(ends)), float(max(ends)), BINS + 1).astype(dtype)
+        extra = np.array([-np.inf, *([] if threshold is None else [self._cut(threshold)])], dtype)
+        below = np.nextafter(genuine, -np.inf)
+        self.cuts = np.unique(np.concatenate([genuine, below, found.sample, self.edges, extra]))
+        centre = float(sample[len(sample) // 2])
+        sums = trials.add_up(partial(count_all, self.cuts, centre, marked), marked)
+        self.roc = Roc(sums["accepted"], self._rejected(self.cuts), len(genuine), int(sums["trials"]))
+        self._moments = centre, sums["moments"]
+
+    def _rejected(self, cuts: np.ndarray) -> np.ndarray:
+        return len(self.genuine) - self.genuine.searchsorted(cuts, "right")
+
+    def _cut(self, threshold: float) -> Any:
+        """The same threshold in the scores' own type, without rounding up past one of them."""
+        limit = float(np.finfo(self.genuine.dtype).max)
+        cut = self.genuine.dtype.type(min(max(threshold, -limit), limit))
+        return np.nextafter(cut, -np.inf) if float(cut) > threshold else cut
+
+    def _coarse_cuts(self, fmrs: Sequence[float], threshold: float | None) -> np.ndarray:
+        """The few cuts near which a resample's EER and operating points can fall."""
+        fmr = self.roc.fmr
+        reach = 6 * sqrt((self.roc.eer() + 1 / self.subjects) / self.subjects)
+        steps = np.linspace(-1, 1, 33)
+        places = [np.searchsorted(fmr - self.roc.fnmr, reach * steps * np.abs(steps))]
+        places += [fmr.searchsorted(rate * np.geomspace(1 / 3, 3, 9)) for rate in fmrs]
+        after = np.concatenate(places)
+        cuts = self.cuts[np.clip(np.concatenate([[0], after - 1, after]), 0, len(fmr) - 1)]
+        return np.unique(cuts if threshold is None else np.append(cuts, self._cut(threshold)))
+
+    def _resample(self, found: Survey, resamples: Resamples, sums: dict[str, Any]) -> None:
+        """`(resample, coarse cut)` rates, with a last cut that accepts everything."""
+        width = len(self._coarse) + 1
+        cells = resamples.probe_groups[found.genuine_probes] * width + self._coarse.searchsorted(
+            found.genuine
+        )
+        accepted = np.bincount(cells, minlength=resamples.groups * width).reshape(-1, width).cumsum(1)
+        self._fnmr = resamples.rates(accepted[:, -1:] - accepted, accepted[:, -1])
+        self._fmr = resamples.rates(sums["probes"], sums["probes"][:, -1])
+        if "users" in sums:
+            # A draw moves the FMR by one factor as probes and by another as claimed users.
+            whole = np.maximum(sums["users"].sum(0), 1) / self.roc.impostor
+            self._fmr *= resamples.rates(sums["users"], sums["users"][:, -1]) / whole
+
+    def _fnmr_where(self, rising: np.ndarray) -> np.ndarray:
+        """Each resample's FNMR where a quantity that rises with the cut passes zero."""
+        rows, after = np.arange(len(rising)), np.argmax(rising > 0, axis=1)
+        short, over = -rising[rows, after - 1], rising[rows, after]
+        return (self._fnmr[rows, after - 1] * over + self._fnmr[rows, after] * short) / (short + over)
+
+    def _equal_point(self, start: Any, stop: Any, window: list[Any], convention: Convention) -> Point:
+        """Its threshold lies midway between the last score accepted and the first refused."""
+        values, counts = map(np.concatenate, zip(*window, strict=True))
+        own = self.genuine[(self.genuine > start) & (self.genuine <= stop)]
+        scores = np.unique(np.concatenate([[start], values, own]))
+        added = np.bincount(scores.searchsorted(values), counts, len(scores)).astype(np.int64).cumsum()
+        accepted = self.roc.false_matches[self.cuts.searchsorted(start)] + added
+        near = Roc(accepted, self._rejected(scores), self.roc.genuine, self.roc.impostor)
+        at = near.equal_point(convention)
+        last, following = float(scores[at]), float(scores[min(at + 1, len(scores) - 1)])
+        middle = last / 2 + following / 2 if isfinite(last) else float(np.nextafter(following, -np.inf))
+        return Point(
+            middle if middle < following else last, int(accepted[at]), int(near.false_non_matches[at])
+        )
+
+    def _half_total(self, point: Point) -> float:
+        return (point.false_matches / self.roc.impostor + point.false_non_matches / self.roc.genuine) / 2
+
+    def at_threshold(self, threshold: float) -> tuple[Point, Estimate]:
+        """The errors and the HTER at the threshold that was given to begin with."""
+        at, column = (cuts.searchsorted(self._cut(threshold)) for cuts in (self.cuts, self._coarse))
+        point = Point(threshold, int(self.roc.false_matches[at]), int(self.roc.false_non_matches[at]))
+        resampled = (self._fmr[:, column] + self._fnmr[:, column]) / 2
+        return point, Estimate(self._half_total(point), resampled, self.subjects)
+
+    def at_fmr(self, rate: float) -> tuple[Point, Estimate] | None:
+        """The strictest threshold with the least FNMR that keeps the FMR within a rate."""
+        if (errors := allowed(rate, self.roc.impostor)) is None:
+            return None
+        rejected = int(self.roc.false_non_matches[self.roc.false_matches.searchsorted(errors, "right") - 1])
+        at = np.argmax(self.roc.false_non_matches == rejected)
+        point = Point(float(self.cuts[at]), int(self.roc.false_matches[at]), rejected)
+        return point, Estimate(rejected / self.roc.genuine, self._fnmr_where(self._fmr - rate), self.subjects)
+
+    def auc(self) -> float:
+        """The chance that a genuine distance is below an impostor's, with ties counting half."""
+        at = self.cuts.searchsorted(self.genuine)
+        beaten = self.roc.false_matches[at] + self.roc.false_matches[at - 1]
+        return 1 - float(beaten.sum(dtype=float)) / (2 * self.roc.genuine * self.roc.impostor)
+
+    def d_prime(self) -> float | None:
+        """None where the scores do not vary, or their squares overflow."""
+        centre, moments = self._moments
+        if not np.isfinite(moments).all() or float(np.abs(self.genuine).max()) > 1e150:
+            return None
+        shift, square = (fsum(powers) / self.roc.impostor for powers in zip(*moments, strict=True))
+        genuine = self.genuine.astype(float) - centre
+        variance = (max(square - shift**2, 0) + float(np.var(genuine - genuine[0]))) / 2
+        return abs(shift - float(genuine.mean())) / sqrt(variance) if variance else None
