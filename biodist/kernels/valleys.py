@@ -148,7 +148,7 @@ def _in_proportion(four: list[Finger], valleys: np.ndarray) -> bool:
         -0.05 < drop < 0.62  # The sine of the valleys' slope down towards the little finger.
         and 1.1 < middle.length / span < 2.9
         and 0.13 < middle.width / middle.length < 0.34
-        and 0.65 < ring.width / middle.width < 1.3
+        and 0.7 < ring.width / middle.width < 1.3
         and 0.75 < ring.length / middle.length < 1.1
         and 0.7 < np.linalg.norm(index.tip - valleys[0]) / middle.length < 1.15
         and 0.5 < np.linalg.norm(little.tip - valleys[2]) / middle.length < 1
