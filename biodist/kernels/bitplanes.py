@@ -80,11 +80,12 @@ def _pack(code: np.ndarray, sources: np.ndarray, words: np.ndarray) -> None:
 
 @kernel
 def _pack_gallery(gallery: np.ndarray, slots: np.ndarray, blocks: np.ndarray) -> None:
-    words = np.empty(blocks.shape[1:3], np.uint64)
+    _, length, planes, _ = blocks.shape
+    words = np.empty((length, planes), np.uint64)
     for image in range(len(gallery)):
         _pack(gallery[image], slots, words)
-        for word in range(words.shape[0]):
-            for plane in range(words.shape[1]):
+        for word in range(length):
+            for plane in range(planes):
                 blocks[image // LANES, word, plane, image % LANES] = words[word, plane]
 
 

@@ -112,7 +112,7 @@ class GaborGrid:
         self.weights, self.step = _quadrant(sigma, aspect, wavelength), step
         self.shape = height, width = -(-shape[0] // step), -(-shape[1] // step)
         radius = self.weights.shape[2] - 1
-        top, left = ((size - 1) % step // 2 - radius for size in shape)
+        top, left = (((size - 1) % step + 1) // 2 - radius for size in shape)
         self.rows = _mirrored(top + np.arange((height - 1) * step + 2 * radius + 1), shape[0])
         self.responses = np.empty((DIRECTIONS, height, -(-width // LANES) * LANES), np.float32)
         # Columns are sorted by their remainder, so that one tap of successive positions is contiguous.

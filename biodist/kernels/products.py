@@ -5,6 +5,7 @@ integers, on a grid of about 2⁻²⁶ of its length. No partial sum can then pa
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from biodist.errors import BiodistError
 from biodist.kernels.jit import kernel
 
 PRECISION = 26
+BLOCK_VALUES = 2**24
 
 
 class Rounded(NamedTuple):
@@ -81,3 +83,21 @@ def squared_distances(left: Rounded, right: Rounded) -> np.ndarray:
     squares *= -2
     squares += left.squares[:, None] + right.squares
     return np.maximum(squares, 0, out=squares)
+
+
+def all_pairs(
+    measure: Callable[[Rounded, Rounded], np.ndarray],
+    probes: np.ndarray,
+    gallery: np.ndarray,
+    unit: bool = False,
+) -> np.ndarray:
+    """Float32 `(probe, gallery)`, in blocks, so that the float64 copies of long vectors stay small."""
+    distances = np.empty((len(probes), len(gallery)), np.float32)
+    side = max(1, BLOCK_VALUES // max(1, math.prod(gallery.shape[1:])))
+    for column in range(0, len(gallery), side):
+        right = rounded(gallery[column : column + side], unit)
+        for row in range(0, len(probes), side):
+            distances[row : row + side, column : column + side] = measure(
+                rounded(probes[row : row + side], unit), right
+            )
+    return distances

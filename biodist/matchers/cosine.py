@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from biodist.kernels.products import rounded, squared_distances
+from biodist.kernels.products import Rounded, all_pairs, squared_distances
+
+
+def _between_units(left: Rounded, right: Rounded) -> np.ndarray:
+    # Half the squared chord is 1 − cos, and keeps its precision at small angles.
+    distances = np.minimum(squared_distances(left, right).astype(np.float32) / 2, 2)
+    distances[left.squares == 0] = 1
+    distances[:, right.squares == 0] = 1
+    return distances
 
 
 def cosine(probes: np.ndarray, gallery: np.ndarray) -> np.ndarray:
@@ -10,9 +18,4 @@ def cosine(probes: np.ndarray, gallery: np.ndarray) -> np.ndarray:
 
     A zero vector has no direction, and is at distance 1 from every vector.
     """
-    left, right = rounded(probes, unit=True), rounded(gallery, unit=True)
-    # Half the squared chord is 1 − cos, and keeps its precision at small angles.
-    distances = np.minimum(squared_distances(left, right).astype(np.float32) / 2, 2)
-    distances[left.squares == 0] = 1
-    distances[:, right.squares == 0] = 1
-    return distances
+    return all_pairs(_between_units, probes, gallery, unit=True)

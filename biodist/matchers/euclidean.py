@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from biodist.kernels.products import rounded, squared_distances
+from biodist.kernels.products import all_pairs, squared_distances
 
 
 def euclidean(probes: np.ndarray, gallery: np.ndarray) -> np.ndarray:
     """√Σ (a − b)² over all cells and bins."""
-    squares = squared_distances(rounded(probes), rounded(gallery))
-    return np.sqrt(squares, out=squares).astype(np.float32)
+    return all_pairs(lambda left, right: np.sqrt(squared_distances(left, right)), probes, gallery)

@@ -18,8 +18,8 @@ def _check(codes: np.ndarray, bits: int) -> None:
     if codes.dtype != np.uint8 or codes.ndim != 3:
         raise BiodistError(
             f"The matcher 'hamming' compares bit codes, uint8 (sample, row, column), but the features are "
-            f"{codes.dtype} of shape {codes.shape}. Use a descriptor such as 'compcode' or 'iriscode' without "
-            "a projection, or the matcher 'chi2', 'cosine' or 'euclidean'."
+            f"{codes.dtype} of shape {codes.shape}. Use a descriptor like 'compcode' or 'iriscode', with "
+            "no projection and no centroid, or the matcher 'chi2', 'cosine' or 'euclidean'."
         )
     used = (int(np.bitwise_or.reduce(codes, axis=None)) & ~MASKED).bit_length()
     if used > bits:

@@ -18,7 +18,7 @@ def gabor_responses(image, sigma=4.85, aspect=1.92, wavelength=14.1, step=4):
         bank.append(gabor - gabor.mean())
     padded = np.pad(image.astype(float), radius, "symmetric")
     responses = fftconvolve(padded[None], np.array(bank), "valid", axes=(1, 2))
-    top, left = ((size - 1) % step // 2 for size in image.shape)
+    top, left = (((size - 1) % step + 1) // 2 for size in image.shape)
     return responses[:, top::step, left::step]
 
 
