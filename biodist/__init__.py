@@ -10,6 +10,7 @@ _PUBLIC = {
     "BiodistError": "biodist.errors",
     "Codes": "biodist.parts.contracts",
     "Features": "biodist.parts.contracts",
+    "Region": "biodist.parts.contracts",
     "descriptor": "biodist.parts.contracts",
     "describe": "biodist.labelled.describe",
     "chi2": "biodist.labelled.distances",

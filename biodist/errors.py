@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class BiodistError(ValueError):
@@ -11,6 +12,15 @@ class BiodistError(ValueError):
 
 class AcquisitionError(BiodistError):
     """An image holds no usable biometric. A study may count these instead of stopping."""
+
+
+class DamagedStore(BiodistError):
+    def __init__(self, store: Path, fault: str) -> None:
+        super().__init__(store, fault)
+        self.store, self.fault = store, fault
+
+    def __str__(self) -> str:
+        return f"The store {self.store} is damaged ({self.fault}). Run the study again to rebuild it."
 
 
 class SettingError(BiodistError):

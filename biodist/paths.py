@@ -13,3 +13,9 @@ def expanded(text: str) -> Path:
     if unset := re.search(r"(?<![^/])\$\{?([A-Za-z_]\w*)", path):
         raise BiodistError(f"The environment variable {unset[1]} is not set. Set it, or write the path out.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+
+
+def checkout_file(name: str) -> Path:
+    """A file from the top of the repository, which a wheel carries inside the package."""
+    package = Path(__file__).parent
+    return package / name if (package / name).exists() else package.parent / name

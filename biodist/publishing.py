@@ -31,20 +31,22 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def _files(source: Path) -> dict[str, str]:
-    return {path.relative_to(source).as_posix(): _digest(path) for path in source.rglob("*") if path.is_file()}
+    return {
+        path.relative_to(source).as_posix(): _digest(path) for path in source.rglob("*") if path.is_file()
+    }
 
 
 def _is_among(path: Path, digests: Iterable[str]) -> bool:
     return path.is_file() and not path.is_symlink() and _digest(path) in digests
 
 
-def refuse_foreign(output: Path, names: Iterable[str], incoming: dict[str, str] | None = None) -> None:
-    """Refuse to go on if any of these names holds something that biodist did not write."""
+def refuse_foreign(output: Path, names: Iterable[str], source: Path) -> None:
+    """Refuse to go on if any of these names holds something that biodist did not write, here or in `source`."""
     ledger = _ledger(output)
     for name in names:
         path = output / name
         blocking = next((folder for folder in path.parents if folder.is_file()), None)
-        own = [*ledger.get(name, ()), (incoming or {}).get(name, "")]
+        own = ledger.get(name, []) + ([_digest(source / name)] if (source / name).is_file() else [])
         if blocking or ((path.exists() or path.is_symlink()) and not _is_among(path, own)):
             raise BiodistError(
                 f"{blocking or path} is in the way, and biodist did not write it (or it was edited since). "
@@ -62,18 +64,24 @@ def is_published(source: Path, output: Path) -> bool:
 def publish(source: Path, output: Path) -> None:
     """Copy a folder's files into `output`, each whole, in place of those published before."""
     incoming, before = _files(source), _ledger(output)
-    refuse_foreign(output, incoming, incoming)
+    refuse_foreign(output, incoming, source)
     # Everything is on this disk before anything is replaced, so a full disk leaves the old results.
     waiting, ledger = output / PRIVATE / "publishing", output / PRIVATE / "published.json"
     shutil.rmtree(waiting, ignore_errors=True)
     shutil.copytree(source, waiting, copy_function=shutil.copyfile)
     after = {name: [digest] for name, digest in incoming.items()}
-    write_whole(ledger, json.dumps({name: before.get(name, []) + after.get(name, []) for name in before | after}))
+    write_whole(
+        ledger, json.dumps({name: before.get(name, []) + after.get(name, []) for name in before | after})
+    )
     for name in sorted(incoming, key=lambda name: "/" not in name):
         (output / name).parent.mkdir(parents=True, exist_ok=True)
         (waiting / name).replace(output / name)
     for name in before.keys() - after.keys():
-        if ".." not in Path(name).parts and not Path(name).is_absolute() and _is_among(output / name, before[name]):
+        if (
+            ".." not in Path(name).parts
+            and not Path(name).is_absolute()
+            and _is_among(output / name, before[name])
+        ):
             (output / name).unlink()
     write_whole(ledger, json.dumps(after))
     shutil.rmtree(waiting)

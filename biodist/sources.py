@@ -5,10 +5,12 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 PACKAGE = Path(__file__).parent
+_LIBRARIES = ("numpy", "scipy", "numba", "pillow", "imagecodecs", "scikit-learn", "scikit-image")
 
 Reader = Callable[[str], bytes | None]
 """From a path such as `package/module.py` to its content, if there is such a file."""
@@ -79,3 +81,14 @@ def closure(module: str, read: Reader) -> tuple[dict[str, bytes], set[str]]:
 def source_digest(module: str) -> str:
     """The digest of one of biodist's modules and of every other that it imports."""
     return digest_of(closure(module, AS_LOADED.get)[0])
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    """Of the libraries that could change a result."""
+    return {name: metadata.version(name) for name in _LIBRARIES}
+
+
+@cache
+def loaded_code() -> str:
+    return digest_of(AS_LOADED)

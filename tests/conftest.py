@@ -14,3 +14,12 @@ def real_data():
     if "BIODIST_DATA" not in os.environ:
         pytest.skip("BIODIST_DATA is not set")
     return Path(os.environ["BIODIST_DATA"]).resolve()
+
+
+@pytest.fixture
+def palms(tmp_path, monkeypatch):
+    """An empty working directory but for `palms/`: six generated identities, seen twice."""
+    from studies import write_palms
+
+    monkeypatch.chdir(tmp_path)
+    return write_palms(tmp_path / "palms")

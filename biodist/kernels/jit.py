@@ -5,8 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 import numba
+import numba.extending
 
 from biodist.sources import source_digest
+
+intrinsic: Callable[..., Callable[..., Any]] = numba.extending.intrinsic
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

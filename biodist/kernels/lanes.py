@@ -10,7 +10,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+from biodist.kernels.jit import intrinsic
 
 LANES = 32
 

@@ -1,0 +1,9 @@
+# Jobs run as threads of one process, where they share one pool of workers and one import of the stack.
+force-use-threads: true
+scheduler: greedy
+# A store's name is its fingerprint, so Snakemake's own records would add nothing.
+rerun-triggers: [mtime]
+drop-metadata: true
+# Stores appear whole or not at all, and biodist locks the output itself: a killed run leaves nothing to clear.
+ignore-incomplete: true
+nolock: true

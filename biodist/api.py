@@ -1,0 +1,132 @@
+"""Running a study from Python, and opening what it made."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from biodist.errors import BiodistError, suggest
+from biodist.paths import checkout_file, expanded
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+_INSIDE_A_RUN = "BIODIST_INSIDE_RUN"
+
+
+def snakefile() -> str:
+    """The path to give to Snakemake's `module` directive."""
+    return str(checkout_file("workflow/Snakefile"))
+
+
+def run(
+    study: str | PathLike | dict[str, Any], cores: int | None = None, scheduler: str | None = None
+) -> "Results":
+    """Run a study, given as a file or as a dict of the same keys, and return its results.
+
+    It runs in a new process, so it always uses the code that is on the disk now.
+    """
+    from biodist.study.document import Document
+    from biodist.study.models import Study
+
+    if _INSIDE_A_RUN in os.environ:
+        raise BiodistError(
+            "A file that a study imports calls biodist.run. Put that under `if __name__ == '__main__':`."
+        )
+    options = [f"--{key}={value}" for key, value in (("cores", cores), ("scheduler", scheduler)) if value]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "study.json") if isinstance(study, dict) else Path(study)
+        if isinstance(study, dict):
+            path.write_text(json.dumps(study, default=_as_setting, ensure_ascii=False), encoding="utf-8")
+        command = [sys.executable, "-P", "-m", "biodist", "run", *options, "--", str(path)]
+        environment = os.environ | {_INSIDE_A_RUN: "1"}
+        with subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, env=environment
+        ) as child:
+            assert child.stderr is not None
+            message = ""
+            for line in child.stderr:
+                if line.startswith(("Error: ", "Traceback")):
+                    message = line.removeprefix("Error: ") + child.stderr.read()
+                else:
+                    sys.stderr.write(line)
+        if child.returncode:
+            message = re.sub(rf"^{re.escape(folder)}\S*( line \d+:)? ", "", message)
+            raise BiodistError(message.strip() or f"The run ended with status {child.returncode}.")
+        return Results(expanded(Study.parse(Document.read(path).values).output))
+
+
+def _as_setting(value: Any) -> Any:
+    if isinstance(value, PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    function = getattr(value, "py_func", value)
+    file = getattr(function, "__globals__", {}).get("__file__")
+    if file and function.__qualname__.isidentifier():
+        is_in_package = "." in function.__module__
+        return f"{function.__module__ if is_in_package else Path(file).absolute()}:{function.__name__}"
+    raise BiodistError(f"{value!r} cannot go in a study. A function must be at the top level of a .py file.")
+
+
+class Results:
+    """What a study left in its output folder."""
+
+    def __init__(self, output: str | PathLike) -> None:
+        from biodist.storage.index import Index
+
+        self.output = Path(output).absolute()
+        self.report = self.output / "report.html"
+        self._index = Index(self.output)
+
+    def __repr__(self) -> str:
+        return f"<biodist results in {self.output}>"
+
+    @property
+    def metrics(self) -> "pd.DataFrame":
+        """`metrics.csv`, indexed by dataset, method and scenario."""
+        import pandas as pd
+
+        keys = ["dataset", "method", "scenario"]
+        table = pd.read_csv(
+            self.output / "metrics.csv", converters=dict.fromkeys(keys, str), float_precision="round_trip"
+        )
+        for key in keys:  # Undo what keeps a spreadsheet from taking a name for a formula.
+            table[key] = table[key].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
+        return table.set_index(keys).sort_index()
+
+    def images(self, dataset: str) -> "xr.Dataset":
+        """The staged images, with any geometry that was found in the photos."""
+        if not (store := self._index.images.get(dataset)):
+            staged = [name for name, found in self._index.images.items() if found]
+            raise BiodistError(f"These results have no images of '{dataset}'. {suggest(dataset, staged)}")
+        return self._index.store(store).open()
+
+    def cube(self, dataset: str, method: str) -> "xr.DataArray":
+        """The descriptor's lazy `(sample, cell, bin)` cube."""
+        if not (store := self._index.find(dataset, method)[0]["cube"]):
+            raise BiodistError(
+                f"'{method}' is a fusion and has no cube. List its parts as methods to open theirs."
+            )
+        cube = self._index.store(store).open()["cube"]
+        return cube.astype("int32") if cube.dtype == "uint16" else cube
+
+    def scores(
+        self, dataset: str, method: str, scenario: str | None = None, repeat: int = 0
+    ) -> "xr.DataArray":
+        """The lazy `(probe, user)` distances. NaN is a failure to acquire."""
+        stores = self._index.find(dataset, method, scenario)[0]["scores"]
+        if not 0 <= repeat < len(stores):
+            raise BiodistError(f"`repeat` counts from 0, and the protocol has {len(stores)} splits.")
+        return self._index.store(stores[repeat]).open()["distance"]
+
+
+def open_results(output: str | PathLike) -> Results:
+    """Open the output folder of a study that has been run."""
+    return Results(output)

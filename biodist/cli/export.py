@@ -1,0 +1,57 @@
+"""`biodist export`."""
+
+import re
+from pathlib import Path
+
+import click
+
+from biodist.errors import BiodistError
+
+_FORMATS = ("bob-csv", "bob-2col", "bob-4col", "bob-5col", "pyeer")
+
+
+@click.command()
+@click.argument("results", type=click.Path(path_type=Path))
+@click.option("--format", "form", type=click.Choice(_FORMATS), default="bob-csv", show_default=True)
+@click.option("--dataset", help="Only this dataset.")
+@click.option("--method", help="Only this method.")
+@click.option("--to", "folder", type=click.Path(path_type=Path), default="scores", help="A folder; scores.")
+def export(results: Path, form: str, dataset: str | None, method: str | None, folder: Path) -> None:
+    """Write a study's scores for bob or pyeer, as similarities.
+
+    RESULTS is a study file that has been run, or its output folder.
+    """
+    from biodist.scorefiles.write import export as write
+    from biodist.storage.index import Index
+    from biodist.storage.scores import score_matrix
+
+    if results.is_file():
+        results = _output_of(results)
+    index = Index(results)
+    entries = index.find(dataset, method)
+    folder.mkdir(parents=True, exist_ok=True)
+    used: set[str] = set()
+    for entry in (entry for entry in entries if entry["scenario"] != "control"):
+        for group, ending in (("scores", ""), ("development", "dev")):
+            for repeat, store in enumerate(entry[group], start=1):
+                words = [entry["dataset"], entry["method"], entry["scenario"].replace("standard", ""), ending]
+                words += [f"split{repeat}"] * (len(entry[group]) > 1)
+                stem = re.sub(r"[^\w=,-]+", "-", "_".join(filter(None, words)))[:150].strip("-=")
+                while stem.lower() in used:
+                    stem += "_"
+                used.add(stem.lower())
+                target = folder / f"{stem}.{'csv' if form == 'bob-csv' else 'txt'}"
+                click.echo("\n".join(map(str, write(score_matrix(index.store(store)), form, target))))
+
+
+def _output_of(study: Path) -> Path:
+    """Refused if it holds the scores of an earlier version of the study."""
+    from biodist.running.run import Run
+    from biodist.study.document import Document
+
+    run = Run(Document.read(study), 1, read_only=True)
+    if not run.is_published:
+        raise BiodistError(
+            f"{run.output.path} does not hold the results of {study} as it is now. Run it first."
+        )
+    return run.output.path

@@ -1,0 +1,34 @@
+"""`biodist`. Its commands import the numerical stack only when they run."""
+
+import sys
+
+import click
+
+from biodist import __version__
+from biodist.cli.catalogue import list_parts, schema
+from biodist.cli.evaluate import evaluate
+from biodist.cli.export import export
+from biodist.cli.init import init
+from biodist.cli.studies import check, clean, demo, run
+from biodist.errors import BiodistError
+
+
+@click.group(
+    commands=[demo, init, check, run, clean, list_parts, schema, evaluate, export],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, prog_name="biodist")
+def biodist() -> None:
+    """Benchmark texture descriptors on biometric images.
+
+    Start with `biodist demo`, or with `biodist init FOLDER` for your own images.
+    """
+
+
+def main() -> None:
+    try:
+        biodist()
+    except BiodistError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")

@@ -1,0 +1,126 @@
+"""The commands that take a study file."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from biodist.errors import BiodistError
+from biodist.paths import checkout_file, expanded
+
+if TYPE_CHECKING:
+    from biodist.planning.plan import Plan
+
+
+def _all_cores(context: click.Context, parameter: click.Parameter, value: str) -> int:
+    if value != "all":
+        return click.IntRange(min=1).convert(value, parameter, context)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+_study = click.argument("study", type=click.Path(path_type=Path), default="study.yaml")
+_cores = click.option(
+    "--cores", "-c", default="all", callback=_all_cores, metavar="N", help="Cores to use; all."
+)
+_output = click.option("--output", "-o", metavar="FOLDER", help="In place of the study's output.")
+_dry = click.option("--dry-run", "-n", is_flag=True, help="Only say what would be done.")
+
+
+@click.command()
+@_study
+@_cores
+@click.option("--scheduler", help="threads, processes, a dask scheduler's address or a scheduler file.")
+@_output
+@_dry
+def run(study: Path, cores: int, dry_run: bool, **changes: Any) -> None:
+    """Run a study, or whatever of it has changed."""
+    from biodist.running.launch import complete
+    from biodist.running.run import Run
+    from biodist.study.document import Document
+
+    document = Document.read(study)
+    document.values |= {key: value for key, value in changes.items() if value}
+    running = Run(document, cores, read_only=dry_run, terminal=sys.stderr)
+    try:
+        for note in running.notes:
+            click.echo(note, err=True)
+        if dry_run or (running.is_published and not running.pending):
+            click.echo(running.explanation())
+        if not dry_run:
+            complete(running)
+    except BiodistError as error:
+        if running.output.is_unfinished and (earlier := running.output.path / "report.html").exists():
+            raise BiodistError(f"{error}\n{earlier} is still that of the earlier run.") from None
+        raise
+    finally:
+        running.close()
+    if not dry_run:
+        click.echo(running.summary())
+
+
+@click.command()
+@_cores
+@_output
+@click.pass_context
+def demo(context: click.Context, **options: Any) -> None:
+    """Run a study on generated palms, knuckles, irises and veins."""
+    context.invoke(run, study=checkout_file("config/demo.yaml"), **options)
+
+
+def _plan(path: Path) -> "Plan":
+    from biodist.planning.plan import make_plan
+    from biodist.study.document import Document
+    from biodist.study.models import Study
+
+    document = Document.read(path)
+    with document.placing():
+        return make_plan(Study.parse(document.values))
+
+
+@click.command()
+@_study
+def check(study: Path) -> None:
+    """Validate a study and show its trial counts, without computing."""
+    from biodist.datasets.splits import in_words
+
+    plan = _plan(study)
+    for name, splits in plan.splits.items():
+        data, counts = plan.datasets.get(name), splits.summary
+        found = (
+            f"{len(data.photos.samples):,} images, {data.clutter:,} other files skipped"
+            if data
+            else "multimodal"
+        )
+        methods = dict.fromkeys(entry["method"] for entry in plan.entries if entry["dataset"] == name)
+        lines = [
+            f"{name}: {found}",
+            in_words(counts),
+            f"{counts['genuine']:,} genuine and {counts['impostor']:,} impostor trials",
+            f"methods: {', '.join(methods) or 'only as a part'}",
+            *(data.notes if data else ()),
+        ]
+        click.echo("\n  ".join(lines))
+    click.echo(f"{study} is valid.")
+
+
+@click.command()
+@click.argument("studies", nargs=-1, type=click.Path(path_type=Path))
+@_output
+@_dry
+def clean(studies: tuple[Path, ...], output: str | None, dry_run: bool) -> None:
+    """Remove the stores that a study no longer uses.
+
+    If several STUDIES share an output folder, name them all.
+    """
+    from biodist.running import clean as cleaning
+    from biodist.storage.output import Output, size_text
+
+    plans = [_plan(study) for study in studies or [Path("study.yaml")]]
+    for folder in dict.fromkeys(expanded(output or plan.study.output) for plan in plans):
+        removed = cleaning.clean(Output(folder), plans, dry_run)
+        for store in removed:
+            click.echo(store)
+        verb = "Would remove" if dry_run else "Removed"
+        click.echo(f"{verb} {len(removed)} stores from {folder}, {size_text(sum(removed.values()))}.")

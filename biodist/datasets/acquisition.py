@@ -1,0 +1,39 @@
+"""From a photo to the image that descriptors see."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from biodist.datasets import images
+from biodist.errors import AcquisitionError, BiodistError
+from biodist.parts.contracts import Region
+from biodist.parts.part import Part
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    crop: tuple[int, int, int, int] | None
+    region: Part | None
+    resize: tuple[int, int] | None
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        return {"crop": self.crop, "region": self.region and self.region.recipe, "resize": self.resize}
+
+    def cropped(self, photo: np.ndarray) -> np.ndarray:
+        return images.crop(photo, self.crop) if self.crop else photo
+
+    def __call__(self, photo: np.ndarray, name: str) -> Region:
+        try:
+            photo = self.cropped(photo)
+            found = self.region(photo, on=name) if self.region else Region(photo, {}, 1.0, [])
+            if not isinstance(found, Region):
+                raise BiodistError("A region must return a `biodist.Region`.")
+            if self.resize:
+                found = replace(found, pixels=images.resize(found.pixels, self.resize))
+            if (found.pixels == found.pixels[0, 0]).all():
+                raise AcquisitionError("it is one flat colour, and so holds no biometric.")
+        except BiodistError as error:
+            raise type(error)(f"{name}: {error}") from None
+        return found

@@ -1,0 +1,62 @@
+"""The content of image files, hashed once for each time that they change."""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from biodist.caches import cache_folder
+from biodist.errors import BiodistError
+from biodist.sources import fingerprint
+
+MOST_FILE_BYTES = 2**30
+_BATCH = 2000
+# A file changed this lately could change again within the same tick of a coarse clock.
+_SETTLED_NANOSECONDS = 3 * 10**9
+
+
+def content_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]
+
+
+def read_file(root: Path, path: str) -> bytes:
+    try:
+        with open(f"{root}/{path}", "rb", buffering=0) as file:  # noqa: PTH123 (pathlib would double the time)
+            if os.fstat(file.fileno()).st_size > MOST_FILE_BYTES:
+                raise BiodistError(f"{root / path} is larger than 1 GiB, the limit for a file.")
+            return file.readall()
+    except OSError as error:
+        raise BiodistError(f"Cannot read {root / path}: {error.strerror}. Restore it or remove it.") from None
+
+
+def _hash_files(root: Path, paths: Sequence[str]) -> list[str]:
+    return [content_digest(read_file(root, path)) for path in paths]
+
+
+def file_digests(root: Path, paths: Sequence[str], spread: Callable = map) -> list[str]:
+    """One digest for each file. `spread` is a `map` that may hand the reading to workers."""
+    cache = cache_folder("digests") / f"{fingerprint(str(root.resolve()))}.json"
+    known: dict[str, list[str]] = {}
+    with suppress(OSError, ValueError):
+        known = json.loads(cache.read_bytes())
+    settled, stamps = time.time_ns() - _SETTLED_NANOSECONDS, {}
+    for path in paths:
+        with suppress(OSError):  # Reading the file will say what is wrong.
+            status = os.stat(f"{root}/{path}")  # noqa: PTH116
+            # Unlike the date of modification, the time of the last change cannot be set back.
+            if status.st_ctime_ns < settled:
+                stamps[path] = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+    changed = [path for path in paths if path not in known or known[path][0] != stamps.get(path)]
+    if changed:
+        batches = [changed[start : start + _BATCH] for start in range(0, len(changed), _BATCH)]
+        digests = [digest for batch in spread(partial(_hash_files, root), batches) for digest in batch]
+        known |= {path: [stamps.get(path, ""), digest] for path, digest in zip(changed, digests, strict=True)}
+        with suppress(OSError):
+            draft = cache.with_suffix(f".{os.getpid()}")
+            draft.write_text(json.dumps(known))
+            draft.replace(cache)
+    return [known[path][1] for path in paths]

@@ -1,0 +1,1 @@
+"""The Python functions on labelled arrays, eager or lazy."""

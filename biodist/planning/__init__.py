@@ -1,0 +1,1 @@
+"""From a study to the jobs that compute it, each named by a fingerprint."""

@@ -1,0 +1,151 @@
+"""From a study's dataset to its photos and splits."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import groupby, islice
+from pathlib import Path
+
+from biodist.datasets.acquisition import Acquisition
+from biodist.datasets.bob import BobGroup, by_bob_protocol
+from biodist.datasets.digests import file_digests
+from biodist.datasets.layouts import by_layout
+from biodist.datasets.manifests import by_manifest
+from biodist.datasets.patterns import by_pattern
+from biodist.datasets.photos import Generator, Photos
+from biodist.datasets.protocols import by_counts
+from biodist.datasets.samples import Listing, Sample
+from biodist.datasets.splits import Probe, Split, Splits, User
+from biodist.errors import BiodistError, SettingError, some, under
+from biodist.paths import expanded
+from biodist.study.methods import Methods
+from biodist.study.models import Dataset
+
+Spread = Callable[[Path], Callable]
+"""Gives a `map` whose workers can read below a folder."""
+
+
+@dataclass(frozen=True)
+class Data:
+    name: str
+    settings: Dataset
+    photos: Photos
+    acquisition: Acquisition
+    splits: Splits
+    notes: list[str]
+    """What was left out, and why."""
+    clutter: int
+
+    @property
+    def is_generated(self) -> bool:
+        return self.settings.generated or self.settings.generate is not None
+
+
+def read_dataset(name: str, settings: Dataset, methods: Methods, spread: Spread) -> Data:
+    with under("region"):
+        region = None if settings.region == "none" else methods.part("region", settings.region)
+    groups: dict[str, BobGroup] = {}
+    if wish := settings.generate:
+        every = Generator(wish.trait, wish.seed).photos(wish.identities, wish.sessions, wish.samples)
+        listing = Listing(list(every.samples))
+        photos = every.subset(_kept(listing.samples, settings))
+    else:
+        with under("root"):
+            root = expanded(settings.root or "").absolute()
+            if not root.is_dir():
+                raise BiodistError(
+                    f"There is no folder {root}. Relative paths start at the working directory."
+                )
+        listing, groups = _list(root, settings)
+        samples = [listing.samples[row] for row in _kept(listing.samples, settings)]
+        photos = Photos(samples, file_digests(root, [sample.path for sample in samples], spread(root)), root)
+
+    with under("protocol"):
+        if groups:
+            splits, dropped = _from_bob(groups, photos), list[str]()
+        else:
+            splits, dropped = by_counts(photos.samples, **settings.protocol.model_dump(exclude={"bob"}))
+        for split in splits:
+            if not all(split.trials):
+                raise BiodistError(
+                    "Error rates need both genuine and impostor trials, and one kind is missing."
+                )
+            if (
+                settings.on_failure == "error"
+            ):  # Else blank files may be equal; the pixels are compared later.
+                split.refuse_leaks(photos.digests, photos.paths)
+
+    notes = {
+        "Images that do not match the naming, and are left out": listing.unmatched,
+        "Identities dropped for having too few images": dropped,
+    }
+    acquisition = Acquisition(settings.crop, region, settings.resize)
+    said = [f"{what} ({len(names):,}): {some(names)}." for what, names in notes.items() if names]
+    return Data(name, settings, photos, acquisition, splits, said, len(listing.clutter))
+
+
+def _list(root: Path, settings: Dataset) -> tuple[Listing, dict[str, BobGroup]]:
+    def beside_root(text: str) -> Path:
+        path = expanded(text)
+        return root / path if not path.exists() and (root / path).exists() else path
+
+    if settings.protocol.bob:
+        with under("protocol", "bob"):
+            return by_bob_protocol(root, beside_root(settings.protocol.bob))
+    if settings.manifest:
+        with under("manifest"):
+            return by_manifest(root, beside_root(settings.manifest)), {}
+    with under("layout" if settings.layout else "pattern"):
+        return by_layout(root, settings.layout) if settings.layout else by_pattern(
+            root, settings.pattern or ""
+        ), {}
+
+
+def _kept(samples: list[Sample], settings: Dataset) -> list[int]:
+    keep, rows = settings.keep, list(range(len(samples)))
+    for pattern in settings.exclude:
+        left = [n for n in rows if samples[n].path != pattern and not fnmatchcase(samples[n].path, pattern)]
+        if len(left) == len(rows):
+            raise SettingError(
+                ("exclude",), f"'{pattern}' matches no image. Write paths from the root, or remove it."
+            )
+        rows = left
+    sides = keep.sides and [
+        {"left": "L", "right": "R", "l": "L", "r": "R"}.get(s.lower(), s) for s in keep.sides
+    ]
+    for key, field, wanted in (("sessions", "session", keep.sessions), ("sides", "side", sides)):
+        if wanted:
+            present = dict.fromkeys(getattr(sample, field) for sample in samples)
+            if absent := [value for value in wanted if value not in present]:
+                raise SettingError(
+                    ("keep", key), f"No image has '{absent[0]}'. There are: {some(map(repr, present))}."
+                )
+            rows = [n for n in rows if getattr(samples[n], field) in wanted]
+    if keep.identities:
+        first = set(list(dict.fromkeys(samples[n].identity for n in rows))[: keep.identities])
+        rows = [n for n in rows if samples[n].identity in first]
+    if keep.samples:
+        visits = groupby(rows, lambda n: (samples[n].identity, samples[n].session))
+        rows = [n for _, visit in visits for n in islice(visit, keep.samples)]
+    return rows
+
+
+def _from_bob(groups: dict[str, BobGroup], photos: Photos) -> Splits:
+    row = {path: n for n, path in enumerate(photos.paths)}
+
+    def split(group: BobGroup) -> Split:
+        rows = {name: tuple(row[s.path] for s in own if s.path in row) for name, own in group.enrol.items()}
+        users = [
+            User(name, own[0].identity, own[0].subject, rows[name])
+            for name, own in group.enrol.items()
+            if rows[name]
+        ]
+        probes = [Probe(s.path, s.identity, s.subject, row[s.path]) for s in group.probes if s.path in row]
+        if group.pairs is None:
+            return Split(users, probes)
+        return Split(
+            users, probes, frozenset(pair for pair in group.pairs if rows.get(pair[0]) and pair[1] in row)
+        )
+
+    *development, evaluation = (split(groups[name]) for name in ("dev", "eval") if name in groups)
+    return Splits([evaluation], development)

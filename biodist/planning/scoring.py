@@ -1,0 +1,165 @@
+"""From a method on a dataset to the jobs that score it."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from biodist.datasets.digests import file_digests
+from biodist.datasets.splits import Split, Splits
+from biodist.errors import BiodistError
+from biodist.parts.matching import Matching
+from biodist.planning.datasets import Data
+from biodist.planning.jobs import Job
+from biodist.sources import fingerprint, library_versions
+from biodist.study.methods import Fusion, Methods, Pipeline, Variant
+
+KEYED_SCENARIOS = ("stolen-key", "own-key", "control")
+
+
+@dataclass(frozen=True)
+class Draw:
+    """One split of a protocol, with the development split that goes with it."""
+
+    split: Split
+    development: Split | None
+
+    @classmethod
+    def all_of(cls, splits: Splits) -> list["Draw"]:
+        development = splits.development or [None] * len(splits.evaluation)
+        return [cls(*pair) for pair in zip(splits.evaluation, development, strict=True)]
+
+    @property
+    def reference(self) -> "Draw":
+        """Where a fusion takes its means and deviations."""
+        return Draw(self.development or self.split, self.development)
+
+    @property
+    def tuning(self) -> "Draw":
+        """Where a fusion learns its weights."""
+        return self.reference if self.development else Draw(self.split.held_out, None)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A method on one split of a dataset."""
+
+    data: Data
+    method: Variant
+    draw: Draw
+
+    @property
+    def label(self) -> str:
+        return f"{self.data.name}, {self.method.name}"
+
+    def on(self, draw: Draw) -> "Source":
+        return Source(self.data, self.method, draw)
+
+
+def scenarios(methods: Sequence[Variant]) -> tuple[str, ...]:
+    is_keyed = any(pipeline.select for method in methods for pipeline in method.pipelines)
+    return KEYED_SCENARIOS if is_keyed else ("standard",)
+
+
+def images_job(data: Data) -> Job:
+    arguments = {
+        "photos": data.photos,
+        "acquisition": data.acquisition,
+        "on_failure": data.settings.on_failure,
+    }
+    return Job("stage", data.name, arguments | {"libraries": library_versions()})
+
+
+def cube_job(source: Source) -> Job:
+    """The descriptor's cube, which covers all of the dataset whatever the protocol."""
+    pipeline = source.method.steps
+    assert isinstance(pipeline, Pipeline)
+    if isinstance(pipeline.source, Path):
+        path = pipeline.source.absolute()
+        content = _content_of(path)
+        return Job("load", source.label, {"photos": source.data.photos, "features": path, "content": content})
+    images = images_job(source.data)
+    if pipeline.enhance:
+        arguments = {"images": images, "steps": pipeline.enhance, "colour": pipeline.source.in_colour}
+        images = Job("enhance", source.label, arguments)
+    return Job("describe", source.label, {"images": images, "description": pipeline.source})
+
+
+def _content_of(features: Path) -> str:
+    if not features.exists():
+        raise BiodistError(f"There is no file or folder of features at {features}.")
+    if features.is_file():
+        with features.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    names = sorted(path.relative_to(features).as_posix() for path in features.rglob("*") if path.is_file())
+    return fingerprint([names, file_digests(features, names)])
+
+
+def _matched_cube(source: Source) -> Job:
+    cube, projection = cube_job(source), source.method.pipelines[0].project
+    if projection is None:
+        return cube
+    arguments = {"cube": cube, "split": source.draw.split.enrolment, "projection": projection}
+    return Job("project", source.label, arguments)
+
+
+def scores_job(source: Source, scenario: str) -> Job:
+    steps, split = source.method.steps, source.draw.split
+    scenario = scenario if scenarios([source.method]) == KEYED_SCENARIOS else "standard"
+    label = source.label if scenario == "standard" else f"{source.label} ({scenario})"
+    if isinstance(steps, Fusion):
+        parts = [Source(source.data, part, source.draw) for part in steps.parts]
+        job = fusion_job(label, steps, parts, scenario)
+    elif steps.classifies:
+        job = Job(
+            "classify",
+            label,
+            {"cubes": [_matched_cube(source)], "splits": [split], "classifier": steps.matcher},
+        )
+    else:
+        cube = _matched_cube(source)
+        arguments = {"cube": cube, "split": split, "matching": Matching(steps.matcher, steps.templates)}
+        if steps.select:
+            steps.check_enrolment(min(len(user.rows) for user in split.users))
+            keys = Job(
+                "select", source.label, {"cube": cube, "split": split.enrolment, "selection": steps.select}
+            )
+            arguments |= {"keys": keys, "scenario": scenario}
+        job = Job("score", label, arguments)
+    return Job("normalise", label, {"scores": job}) if source.method.cohort else job
+
+
+def fusion_job(label: str, fusion: Fusion, parts: Sequence[Source], scenario: str) -> Job:
+    if fusion.rule == "feature":
+        own = [pipeline.matcher for part in parts for pipeline in part.method.pipelines]
+        arguments = {
+            "cubes": [_matched_cube(part) for part in parts],
+            "splits": [part.draw.split for part in parts],
+        }
+        svm = next((matcher for matcher in own if matcher.name == "svm"), None) or Methods().part(
+            "matcher", "svm"
+        )
+        return Job("classify", label, arguments | {"classifier": svm})
+    learns = fusion.rule == "weighted-sum" and not fusion.weights
+    return Job(
+        "fuse",
+        label,
+        {
+            "parts": [scores_job(part, scenario) for part in parts],
+            "scales": [_scale(part.method) for part in parts],
+            "rule": fusion.rule,
+            "references": [scores_job(part.on(part.draw.reference), scenario) for part in parts],
+            "weights": fusion.weights,
+            "tuning": [scores_job(part.on(part.draw.tuning), "stolen-key") for part in parts if learns],
+        },
+    )
+
+
+def _scale(method: Variant) -> str:
+    steps = method.steps
+    if method.cohort:
+        return "cohort"
+    if isinstance(steps, Pipeline):
+        return "probability" if steps.classifies else "distance"
+    scales = set(map(_scale, steps.parts))
+    return "probability" if steps.rule in ("feature", "product") or scales == {"probability"} else "distance"

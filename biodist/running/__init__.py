@@ -1,0 +1,1 @@
+"""One run of a plan: its checks, workers and progress."""

@@ -1,0 +1,1 @@
+"""The output folder: stores, their receipts and the published results."""

@@ -1,0 +1,103 @@
+"""A store's receipt says how it was made and what it holds. A store without one does not count."""
+
+import json
+import os
+import re
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from biodist.errors import BiodistError
+from biodist.publishing import write_whole
+
+FORMAT = 1
+_ZARR_FILE = re.compile(r"(\w+/)?(zarr\.json|c(/\d+)+)")
+
+
+def check_format(version: int, path: Path) -> None:
+    if version > FORMAT:
+        raise BiodistError(f"{path} has format {version}, and this biodist reads up to {FORMAT}. Upgrade it.")
+
+
+def receipt_of(store: Path) -> Path:
+    return store.with_suffix(".json")
+
+
+def read_receipt(store: Path) -> dict[str, Any] | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        receipt = json.loads(receipt_of(store).read_bytes())
+        if receipt.pop("checksum") == zlib.crc32(json.dumps(receipt).encode()):
+            return receipt
+    return None
+
+
+def write_receipt(store: Path, receipt: dict[str, Any]) -> None:
+    write_whole(
+        receipt_of(store), json.dumps(receipt | {"checksum": zlib.crc32(json.dumps(receipt).encode())})
+    )
+
+
+def _stamp(path: str | Path) -> list[int]:
+    status = os.stat(path)  # noqa: PTH116 (pathlib is slow over thousands of chunks)
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
+def _names(folder: Path) -> list[str]:
+    return sorted(
+        Path(parent, name).relative_to(folder).as_posix()
+        for parent, _, names in os.walk(folder)
+        for name in names
+    )
+
+
+def inventory(draft: Path) -> dict[str, list[int]]:
+    """Each file's checksum, then its size and times."""
+    files = {}
+    for name in _names(draft):
+        if name.endswith(".partial"):  # From a worker that was killed while it wrote.
+            (draft / name).unlink()
+        else:
+            files[name] = [zlib.crc32((draft / name).read_bytes()), *_stamp(draft / name)]
+    return files
+
+
+def damage(store: Path, receipt: dict[str, Any]) -> str | None:
+    """What is wrong with a store, if anything. It brings the times in `receipt` up to date.
+
+    Chunks that nothing has touched are not read here: they have checksums of their own.
+    """
+    for name, (checksum, *stamp) in receipt["files"].items():
+        try:
+            now = _stamp(f"{store}/{name}")
+            if (now != stamp or name.endswith(".json")) and zlib.crc32(
+                (store / name).read_bytes()
+            ) != checksum:
+                return f"{name} has changed"
+        except OSError:
+            return f"{name} is missing"
+        receipt["files"][name] = [checksum, *now]
+    return None
+
+
+def discard(store: Path, known: Iterable[str]) -> None:
+    """Remove a store's own files, and leave any that a user has put among them."""
+    own = set(known)
+    for name in _names(store):
+        if name in own or (store.suffix == ".zarr" and _ZARR_FILE.fullmatch(name)):
+            (store / name).unlink()
+    for folder, _, _ in os.walk(store, topdown=False):
+        with suppress(OSError):
+            Path(folder).rmdir()
+
+
+def seal(draft: Path, store: Path, receipt: dict[str, Any]) -> None:
+    """Give a finished draft the store's name, in one step, and then its receipt."""
+    discard(store, receipt["files"])
+    for name in _names(store):
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        (store / name).rename(draft / name)
+    discard(store, ())
+    draft.rename(store)
+    write_receipt(store, {"format": FORMAT} | receipt)

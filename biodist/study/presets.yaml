@@ -1,0 +1,56 @@
+# The built-in methods, in the form that a study's `methods:` section takes.
+
+# Nanni, Brahnam and Lumini (2012), Table 1.
+lbp-u-8-1: {descriptor: {name: lbp, mapping: u, points: 8, radius: 1}}
+lbp-ri-8-1: {descriptor: {name: lbp, mapping: ri, points: 8, radius: 1}}
+lbp-riu-8-1: {descriptor: {name: lbp, mapping: riu, points: 8, radius: 1}}
+lbp-u-16-2: {descriptor: {name: lbp, mapping: u, points: 16, radius: 2}}
+lbp-ri-16-2: {descriptor: {name: lbp, mapping: ri, points: 16, radius: 2}}
+lbp-riu-16-2: {descriptor: {name: lbp, mapping: riu, points: 16, radius: 2}}
+ltp-u-8-1: {descriptor: {name: ltp, mapping: u, points: 8, radius: 1}}
+ltp-ri-8-1: {descriptor: {name: ltp, mapping: ri, points: 8, radius: 1}}
+ltp-riu-8-1: {descriptor: {name: ltp, mapping: riu, points: 8, radius: 1}}
+ltp-u-16-2: {descriptor: {name: ltp, mapping: u, points: 16, radius: 2}}
+ltp-ri-16-2: {descriptor: {name: ltp, mapping: ri, points: 16, radius: 2}}
+ltp-riu-16-2: {descriptor: {name: ltp, mapping: riu, points: 16, radius: 2}}
+ltp-u-multi: {fuse: [ltp-u-8-1, ltp-u-16-2]}
+hlbp: {descriptor: hlbp}
+ltp-u-8-1-var: {like: ltp-u-8-1, select: var}
+ltp-u-8-1-sffs: {like: ltp-u-8-1, select: sffs}
+ltp-ri-8-1-var: {like: ltp-ri-8-1, select: var}
+ltp-ri-8-1-sffs: {like: ltp-ri-8-1, select: sffs}
+ltp-u-16-2-var: {like: ltp-u-16-2, select: var}
+ltp-u-16-2-sffs: {like: ltp-u-16-2, select: sffs}
+fus1: {fuse: [ltp-u-8-1-var, ltp-u-16-2]}
+fus2: {fuse: [ltp-u-8-1-var, ltp-u-16-2, hlbp]}
+
+# Emerich and Belean, and the partition LBP that they compare with.
+ilfoe-iris: {descriptor: {name: ilfoe, window: 9, panels: 2}, blocks: [2, 4], matcher: svm}
+ilfoe-iris-rgb-range: {like: ilfoe-iris, descriptor: {features: [range], colour: true}}
+ilfoe-iris-rgb-median: {like: ilfoe-iris, descriptor: {features: [median], colour: true}}
+ilfoe-iris-rgb-wiener: {like: ilfoe-iris, descriptor: {features: [wiener], colour: true}}
+ilfoe-vein: {enhance: [rayleigh, median, diffusion], descriptor: {name: ilfoe, window: 5}, blocks: [3, 3], matcher: svm}
+partition-lbp: {descriptor: {name: lbp, mapping: u, points: 8, radius: 2}, blocks: [4, 4]}
+
+# Baselines.
+lbp-hf: {descriptor: lbp-hf}
+dominant-lbp: {like: lbp-ri-8-1, project: dominant}
+lpq: {descriptor: lpq}
+llbp: {descriptor: llbp}
+liop: {descriptor: liop}
+excitation: {descriptor: excitation}
+lbp-wpca: {like: lbp-u-16-2, project: wpca, matcher: cosine, templates: centroid}
+compcode: {descriptor: compcode, matcher: hamming}
+compcode-cohort: {like: compcode, normalise: cohort}
+compcode-vein: {descriptor: {name: compcode, sigma: 4, wavelength: 16}, matcher: {name: hamming, shifts: [6, 6]}}
+compcode-vein-cohort: {like: compcode-vein, normalise: cohort}
+
+# The recommended methods and their parts.
+vein-broad: {descriptor: {name: compcode, sigma: 4, wavelength: 13}, matcher: {name: hamming, shifts: [5, 5], parts: [3, 3]}, normalise: cohort}
+vein-fine: {descriptor: {name: compcode, sigma: 2, aspect: 2.5, wavelength: 8, step: 2}, matcher: {name: hamming, shifts: [10, 10], parts: [3, 2], stride: 2}, normalise: cohort}
+vein-lpq: {descriptor: {name: lpq, window: 9}, blocks: [3, 3], project: wpca, matcher: cosine, templates: centroid, normalise: cohort}
+recommended-vein: {fuse: [vein-broad, vein-fine, vein-lpq], normalise: cohort}
+recommended-palm:
+  descriptor: {name: compcode, sigma: 2.2, aspect: 1.1, wavelength: 10, step: 3}
+  matcher: {name: hamming, shifts: [4, 4], parts: [3, 3]}
+  normalise: cohort
