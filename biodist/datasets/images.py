@@ -54,8 +54,8 @@ def crop(image: np.ndarray, box: tuple[int, int, int, int]) -> np.ndarray:
     top, left, rows, columns = box
     if not (0 <= top < top + rows <= image.shape[0] and 0 <= left < left + columns <= image.shape[1]):
         raise BiodistError(
-            f"crop: {list(box)} (top, left, rows, columns) does not fit an image of {image.shape[0]} rows and "
-            f"{image.shape[1]} columns. Make it smaller."
+            f"crop: {list(box)} (top, left, rows, columns) does not fit an image of {image.shape[0]} rows "
+            f"and {image.shape[1]} columns. Make it smaller."
         )
     return np.ascontiguousarray(image[top : top + rows, left : left + columns])
 

@@ -34,13 +34,6 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\s_-]+", "_", cell.lstrip("#").strip().lower())
 
 
-def number(cell: str) -> float:
-    """Raises ValueError unless the cell is a number, with a decimal point or a decimal comma."""
-    if "_" in cell:  # Python alone takes 1_2 for twelve.
-        raise ValueError(cell)
-    return float(cell.replace(",", ".").replace("−", "-"))
-
-
 @dataclass(frozen=True)
 class Table:
     path: Path
@@ -126,3 +119,46 @@ def read_records(
     if records := list(table.records(required, optional)):
         return records
     raise BiodistError(f"{path} has no rows below its header on line {table.line}. Add a row for each file.")
+
+
+def is_number(cell: str) -> bool:
+    try:
+        _number(cell)
+    except ValueError:
+        return False
+    return True
+
+
+def _number(cell: str) -> float:
+    if "_" in cell:  # Python alone takes 1_2 for twelve.
+        raise ValueError(cell)
+    return float(cell.replace(",", ".").replace("−", "-"))
+
+
+class Numbers:
+    """Reads one file's numbers, with a decimal point or comma. A comma that may mark thousands is refused."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._comma: tuple[int, str] | None = None
+        self._point = self._decimal_comma = False
+
+    def read(self, cell: str, line: int) -> float:
+        if "," in cell and not self._decimal_comma:
+            self._comma = self._comma or (line, cell)
+            self._decimal_comma = not re.fullmatch(r"\D?[1-9]\d{0,2},\d{3}", cell)
+        elif "." in cell:
+            self._point = True
+        try:
+            return _number(cell)
+        except ValueError:
+            raise BiodistError(
+                f"{self._path}, line {line}: {cell[:60]!r} is not a number. Correct the line or remove it."
+            ) from None
+
+    def finish(self) -> None:
+        if self._comma and (self._point or not self._decimal_comma):
+            raise BiodistError(
+                f"{self._path}, line {self._comma[0]}: the comma in {self._comma[1]!r} could mark decimals "
+                "or thousands. Write all numbers with a decimal point, and without grouping."
+            )
