@@ -19,13 +19,15 @@ SURE_PUPIL, SURE_IRIS = 6, 18
 """Smaller circles than these often fit by chance, so they count for less."""
 LARGEST = 0.6
 """The iris's radius as a share of the photo's shorter side."""
-NARROWEST, WIDEST, OFF_CENTRE = 0.12, 0.75, 0.2
+NARROWEST, WIDEST, OFF_CENTRE = 0.12, 0.75, 0.13
 """The pupil's radius and its distance from the iris's centre, as shares of the iris's radius."""
-ALL_ROUND, SIDES = (-1.0, 1.0), (-0.55, 0.72)
+ALL_ROUND, SIDES = (-1.0, 1.0), (-0.4, 0.66)
 """Bounds on the sines of rays, downwards. Eyelids hide the rest of the limbus, the upper one more."""
 CENTRES, RADII = 4, 2
 """Peaks of the votes that are tried."""
-ENOUGH, CERTAIN, CLEAR_CONTRAST = 0.55, 0.7, 4
+POSSIBLE, ENOUGH, CERTAIN = 0.4, 0.55, 0.7
+"""Confidences: worth following up, worth returning, and worth ending the search."""
+CLEAR_CONTRAST = 3
 # A pupil is darker than the iris in red. Where haze fills it, it is still less red than a brown iris.
 PUPIL_MIXES = {1: np.array([[1]], np.float32), 3: np.array([[1, 0, 0], [1, 0, -1]], np.float32)}
 
@@ -45,7 +47,7 @@ NO_EYE = Eye(np.zeros(3), np.zeros(3), 0.0)
 @kernel
 def _nested(pupil: np.ndarray, limbus: np.ndarray) -> bool:
     apart = math.hypot(pupil[0] - limbus[0], pupil[1] - limbus[1])
-    widest = min(WIDEST * limbus[2], limbus[2] - 5)
+    widest = min(WIDEST * limbus[2], limbus[2] - apart - 4)  # Any nearer, and one edge would vote for both.
     return NARROWEST * limbus[2] <= pupil[2] <= widest and apart <= OFF_CENTRE * limbus[2] + 1
 
 
@@ -97,18 +99,39 @@ def _fitted(photo: np.ndarray, grey: np.ndarray, factor: int, mix: np.ndarray, r
         [(pupil[0] + 0.5) / factor - 0.5, (pupil[1] + 0.5) / factor - 0.5, pupil[2] / factor, 1]
     )
     confidence *= min(small_pupil[2] / SURE_PUPIL, 1)
-    if confidence < ENOUGH:
+    if confidence < POSSIBLE:
         return NO_EYE
     limbi = _limbi(grey, *small_pupil[:2])
     _, outer, votes = _best_pair(small_pupil[None], limbi)
     if votes == 0:
         return NO_EYE
     limbus = limbi[outer]
+    limbus[0] = small_pupil[0]  # The sides say little about the row, and eyelids mislead the votes.
     confidence *= math.sqrt(refine(grey[..., None], PUPIL_MIXES[1][0], limbus, 0.4, 3.5, SIDES))
     confidence *= min(limbus[2] / SURE_IRIS, 1) * min(
         limbus_contrast(grey, small_pupil, limbus) / CLEAR_CONTRAST, 1
     )
     return Eye(pupil, enlarged(limbus), float(confidence)) if _nested(small_pupil, limbus) else NO_EYE
+
+
+def _search(photo: np.ndarray, factor: int) -> Eye:
+    small = shrink(photo, factor)
+    grey, best = np.ascontiguousarray(small[..., small.shape[2] // 2]), NO_EYE
+    for candidates in _rough_pupils(small, grey):
+        eyes = [_fitted(photo, grey, factor, *candidate) for candidate in candidates]
+        best = max([best, *eyes], key=lambda eye: eye.confidence)
+        if best.confidence >= CERTAIN:
+            break
+    return best
+
+
+def _closer(photo: np.ndarray, factor: int, eye: Eye) -> Eye:
+    """The search again, in less shrunken surroundings of an eye that looked small."""
+    side = factor * SMALL_SIDE
+    corner = (eye.pupil[:2] - side / 2).clip(0, np.subtract(photo.shape[:2], side)).astype(int)
+    found = _search(np.ascontiguousarray(photo[corner[0] :, corner[1] :][:side, :side]), factor)
+    offset = np.append(corner, 0)
+    return Eye(found.pupil + offset, found.limbus + offset, found.confidence)
 
 
 def find_eye(photo: np.ndarray) -> Eye:
@@ -118,13 +141,9 @@ def find_eye(photo: np.ndarray) -> Eye:
             f"The photo is too small to show an iris. Use {SMALL_SIDE} pixels a side or more."
         )
     photo, factor = photo.reshape(*photo.shape[:2], -1), round(min(photo.shape[:2]) / SMALL_SIDE)
-    small = shrink(photo, factor)
-    grey, best = np.ascontiguousarray(small[..., small.shape[2] // 2]), NO_EYE
-    for candidates in _rough_pupils(small, grey):
-        eyes = [_fitted(photo, grey, factor, *candidate) for candidate in candidates]
-        best = max([best, *eyes], key=lambda eye: eye.confidence)
-        if best.confidence >= CERTAIN:
-            break
+    best = _search(photo, factor)
+    if factor > 2 and 0 < best.limbus[2] < SURE_IRIS * factor:
+        best = _closer(photo, round(0.6 * factor), best)
     if best.confidence < ENOUGH:
         raise AcquisitionError(
             "The photo shows no round pupil inside a round iris. Use a sharp close-up of one open eye, "

@@ -54,7 +54,7 @@ def centre_votes(image: np.ndarray, least: int, most: int) -> np.ndarray:
             if slope <= 32 * edge:
                 continue
             down, across, weight = down / slope, across / slope, min(slope / (32 * edge) - 1, 3.0)
-            for radius in range(least, most):
+            for radius in range(least + (row + int(left)) % 2, most, 2):  # Neighbours fill the gaps.
                 y, x = row + 0.5 - radius * down, left + 1.5 - radius * across
                 if not (0 <= y < rows and 0 <= x < columns):
                     break

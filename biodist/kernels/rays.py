@@ -110,8 +110,8 @@ def limbus_contrast(grey: np.ndarray, pupil: np.ndarray, limbus: np.ndarray) -> 
     """The usual rise across the limbus at the sides, over how much the iris varies from ray to ray."""
     rises, levels = np.empty(30), np.zeros((2, 15))
     for ray in range(30):
-        angle = math.pi * (ray // 15) + math.radians(5 * (ray % 15 - 7))
-        sine, cosine = math.sin(angle), math.cos(angle)
+        angle = math.radians(4 * (ray % 15) - 20)  # Mostly downwards, clear of the lashes.
+        sine, cosine = math.sin(angle), math.cos(angle) * (1 if ray < 15 else -1)
         top, left = pupil[0] + pupil[2] * sine, pupil[1] + pupil[2] * cosine
         row, column = limbus[0] + limbus[2] * sine, limbus[1] + limbus[2] * cosine
         for tenths in range(2, 9):

@@ -28,7 +28,7 @@ def _within_users(vectors: np.ndarray, users: np.ndarray) -> np.ndarray | None:
 
 
 def fit_scaling(enrolment: np.ndarray, users: np.ndarray) -> Scaling:
-    """A function from a cube to centred float32 vectors, whose mean square length at enrolment is 1.
+    """A function from a cube to centred float32 vectors, of mean square length 1 at enrolment.
 
     Counts become square roots of each cell's frequencies; real values stay as they are. Each value
     is then divided by its deviation within users, drawn towards the mean of all such deviations.
@@ -38,7 +38,7 @@ def fit_scaling(enrolment: np.ndarray, users: np.ndarray) -> Scaling:
     def flat(cube: np.ndarray) -> np.ndarray:
         if cube.shape[1:] != enrolment.shape[1:]:
             raise BiodistError(
-                f"Probes have features of shape {cube.shape[1:]}, but enrolment images {enrolment.shape[1:]}. "
+                f"Probes have features of shape {cube.shape[1:]}, enrolment images {enrolment.shape[1:]}. "
                 "Describe both with one method, at one image size."
             )
         if cube.dtype.kind == "f" and not np.isfinite(cube).all():
@@ -65,10 +65,9 @@ def fit_joint_scaling(
 ) -> Callable[[Sequence[np.ndarray]], np.ndarray]:
     """A function from one cube for each part to joined vectors. Size and units give no part a lead."""
     scalings = [fit_scaling(cube, users) for cube in enrolments]
-    shares = np.full(len(scalings), 1 / len(scalings))
 
     def join(cubes: Sequence[np.ndarray]) -> np.ndarray:
-        parts = zip(scalings, shares, cubes, strict=True)
-        return np.hstack([scale(cube) * np.float32(np.sqrt(share)) for scale, share, cube in parts])
+        parts = zip(scalings, cubes, strict=True)
+        return np.hstack([scale(cube) for scale, cube in parts]) / len(scalings) ** 0.5
 
     return join

@@ -15,6 +15,7 @@ Cubes = np.ndarray | Sequence[np.ndarray]
 
 MOST_IMAGES = 8_000
 MOST_VALUES = 2**28
+_LEAST_SPREAD = 0.02  # Margins that hardly differ must not be stretched into a confident answer.
 
 
 def _parts(cubes: Cubes) -> Sequence[np.ndarray]:
@@ -27,7 +28,8 @@ def _check_size(images: int, values: int, users: int) -> None:
     if images > MOST_IMAGES or values > MOST_VALUES:
         raise BiodistError(
             f"The SVM takes at most {MOST_IMAGES:,} enrolment images and {MOST_VALUES:,} values in all, "
-            f"but got {images:,} and {values:,}. Enrol fewer images, use larger cells, or use the matcher 'chi2'."
+            f"but got {images:,} and {values:,}. Enrol fewer images, use larger cells, "
+            "or use the matcher 'chi2'."
         )
 
 
@@ -70,7 +72,7 @@ def svm(
 
     def classify(probes: Cubes) -> np.ndarray:
         margins = similarities(scale(_parts(probes)).astype(float)) @ weights.T + biases
-        spread = np.maximum(margins.std(axis=1, keepdims=True), 1e-6)
+        spread = np.hypot(margins.std(axis=1, keepdims=True), _LEAST_SPREAD)
         return (0.0 - log_softmax(sharpness * margins / spread, axis=1)).astype(np.float32)
 
     return classify

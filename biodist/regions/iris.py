@@ -32,7 +32,7 @@ def iris(
     photo: np.ndarray,
     *,
     rows: Annotated[int, Field(ge=8, le=512)] = 64,
-    columns: Annotated[int, Field(ge=16, le=2048, multiple_of=2)] = 256,
+    columns: Annotated[int, Field(ge=16, le=2048, multiple_of=2)] = 192,
     sector: Annotated[float, Field(ge=10, le=180)] = 90,
 ) -> Region:
     """The left and right sectors of the iris, found by the circular Hough transform and unwrapped.
