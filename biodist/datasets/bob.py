@@ -54,10 +54,9 @@ def _templates(table: Path, finder: Finder, samples: dict[str, Sample]) -> Templ
                     f"{place}: the subject is '{subject}', but {what} belongs to '{other.subject}' on an "
                     "earlier row. Correct one of them."
                 )
-        if sample in files:
-            raise BiodistError(f"{place}: {path} is already in this template. List it once.")
         files.append(sample)
-    return templates
+    # bob's own protocols repeat rows.
+    return {name: list(dict.fromkeys(files)) for name, files in templates.items()}
 
 
 def _pairs(table: Path, enrol: Templates, probing: Templates) -> set[tuple[str, str]]:

@@ -107,28 +107,36 @@ def _archive(path: Path) -> Source:
         ).tolist(), features.__getitem__
 
 
+def _is_header(cells: list[str]) -> bool:
+    return sum(map(bool, cells)) > 1 and not _NAME_COLUMNS.isdisjoint(map(column_name, cells))
+
+
+def _is_row(cells: list[str]) -> bool:
+    return len(cells) > 1 and bool(cells[0]) and is_number(cells[1])
+
+
 def _table(path: Path) -> Source:
-    def is_header(cells: list[str]) -> bool:
-        return len(cells) > 1 and column_name(cells[0]) in _NAME_COLUMNS
-
-    def is_row(cells: list[str]) -> bool:
-        return len(cells) > 1 and bool(cells[0]) and is_number(cells[1])
-
-    table = find_table(path, lambda cells: is_header(cells) or is_row(cells))
-    if table is None:
+    headed = find_table(path, _is_header)
+    if (table := headed or find_table(path, _is_row)) is None:
         raise BiodistError(f"{path} has no row of a file name followed by numbers. Write one for each image.")
-    if labels := _LABEL_COLUMNS.intersection(map(column_name, table.first[1:])):
+    header = [column_name(cell) for cell in table.first] if headed else ["name"]
+    if labels := _LABEL_COLUMNS.intersection(header):
         raise BiodistError(
             f"{path}, line {table.line}: the column '{min(labels)}' would be taken for a feature. Remove it."
         )
+    column = next(place for place, name in enumerate(header) if name in _NAME_COLUMNS)
+    # pandas writes its row numbers in a first column without a name.
+    skipped = {column} if header[0] else {column, 0}
     names, vectors, numbers = [], [], Numbers(path)
     for line, cells in table.rows():
-        if is_header(cells):
+        if headed and cells == table.first:
             continue
         while not cells[-1]:
             cells.pop()
-        names.append(cells[0])
-        vectors.append(np.array([numbers.read(cell, line) for cell in cells[1:]]))
+        names.append("".join(cells[column : column + 1]))
+        vectors.append(
+            np.array([numbers.read(cell, line) for n, cell in enumerate(cells) if n not in skipped])
+        )
     numbers.finish()
     return names, vectors.__getitem__
 

@@ -13,6 +13,7 @@ _USUAL = 0.8
 """The share of names that must have one shape for it to be the shape of all."""
 _PIECE = re.compile(r"\d+|[^\W\d_]+|[\W_]+")
 _FINGERS = {"thumb", "index", "middle", "ring", "little"}
+_ROLES = {"train", "test", "val", "dev", "eval", "gallery", "probe", "enrol", "enroll", "query", "reference"}
 _HINTS = {
     "subject": {"subject", "subj", "sub", "person", "user", "id", "client", "participant"},
     "session": {"session", "sess", "ses", "visit", "day"},
@@ -60,7 +61,7 @@ def readings(paths: list[str]) -> list[str]:
     roles = (free + spare)[: len(unknown)]
     choices = [dict(zip(unknown, order, strict=True)) for order in dict.fromkeys(permutations(roles))]
     choices = [choice for choice in choices if _has_repeated_subjects(slots, choice)]
-    if len(choices) > 1 and roles == ["subject", "sample"] and _subject_comes_first(*unknown, slots):
+    if len(choices) > 1 and roles == ["subject", "sample"] and _subject_comes_first(unknown, slots):
         choices = choices[:1]
     ending = f".{extensions.pop()}" if len(extensions) == 1 else ".*"
     return [_pattern(slots, choice) + ending for choice in choices]
@@ -141,14 +142,16 @@ def _has_repeated_subjects(slots: list[_Slot], choice: dict[_Slot, str]) -> bool
     return has_subject and len(set(zip(*labels, strict=True))) <= _USUAL * len(labels[0])
 
 
-def _subject_comes_first(first: _Slot, second: _Slot, slots: list[_Slot]) -> bool:
-    if first.count <= 3 and second.count > 4 * first.count:  # As likely to be sessions of many people.
+def _subject_comes_first(unknown: list[_Slot], slots: list[_Slot]) -> bool:
+    first, second = unknown
+    if first.is_among(_ROLES):
         return False
-    if first.in_folder:
-        return True
-    wider = min(map(len, first.texts)) > max(map(len, second.texts))
     named = not first.texts[0].isdigit() or _word_before(slots, slots.index(first)) in ("s", "p", "u")
-    return second.texts[0].isdigit() and (wider or named or first.count > second.count)
+    # Two or three numbers, each with many others, are as likely to be the sessions of many people.
+    if first.texts[0].isdigit() and first.count <= 3 and second.count > 4 * first.count:
+        return False
+    wider = min(map(len, first.texts)) > max(map(len, second.texts))
+    return first.in_folder or (second.texts[0].isdigit() and (wider or named or first.count > second.count))
 
 
 def _pattern(slots: list[_Slot], choice: dict[_Slot, str]) -> str:

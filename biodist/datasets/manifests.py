@@ -1,5 +1,6 @@
 """Labels from a table with the columns path and subject."""
 
+import re
 from pathlib import Path
 
 from biodist.datasets.files import Finder
@@ -9,6 +10,8 @@ from biodist.datasets.tables import read_records
 from biodist.errors import BiodistError
 
 _OPTIONAL = ("side", "finger", "session", "sample")
+# What a spreadsheet leaves of a failed formula or of a long number would merge different people.
+_MANGLED = re.compile(r"#(N/A|[A-Z/0]+[!?])\Z|\d([.,]\d+)?E\+\d\d\Z|.*[\x00-\x1f]")
 
 
 def by_manifest(root: Path, manifest: Path) -> Listing:
@@ -25,6 +28,11 @@ def by_manifest(root: Path, manifest: Path) -> Listing:
         for name in used:
             if not record[name]:
                 raise BiodistError(f"{place}: the {name} is empty, but other rows have one. Fill it in.")
+        for name, text in record.items():
+            if _MANGLED.match(text):
+                raise BiodistError(
+                    f"{place}: the {name} {text!r} looks mangled. Enter it again, formatted as text."
+                )
         side, finger, session, sample = (record.get(name, "") for name in _OPTIONAL)
         if side and side.lower() not in SIDES:
             raise BiodistError(f"{place}: the side is '{side}'. Write L, R, left or right.")

@@ -20,6 +20,7 @@ def summary(found: Survey) -> str:
     images = Counter(sample.identity for sample in samples)
     fewest, most = min(images.values()), max(images.values())
     subjects = len({sample.subject for sample in samples})
+    people = f", from {subjects:,} subjects" * (subjects < len(images))
     example = samples[len(samples) // 2]
     labels = [(name, getattr(example, name)) for name in ("subject", "side", "session", "sample")]
     sizes = [f"{rows} x {columns} ({count:,})" for (rows, columns), count in found.sizes.most_common()]
@@ -27,7 +28,7 @@ def summary(found: Survey) -> str:
     rows = {
         found.key: found.value + (f" ({LAYOUTS[found.value].summary})" if found.key == "layout" else ""),
         "example": f"{example.path} is {', '.join(f'{name} {text}' for name, text in labels if text)}",
-        "identities": f"{len(images):,}{f', from {subjects:,} subjects' * (subjects < len(images))}: {some(images)}",
+        "identities": f"{len(images):,}{people}: {some(images)}",
         "sessions": f"{len(found.sessions)}" + (f": {some(found.sessions)}" if any(found.sessions) else ""),
         "samples": f"{len(samples):,} images, {fewest}{f' to {most}' * (most > fewest)} for each identity",
         "sizes": f"{some(sizes)}, as rows x columns" + f", of {opened:,} opened" * (opened < len(samples)),

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -72,6 +73,16 @@ class Table:
     ) -> Iterator[tuple[int, dict[str, str]]]:
         """The rows below the header, by column."""
         columns, width = self.columns([*required, *optional]), len(self.first)
+        # A misspelt column would be ignored, and two sessions or two hands would silently become one.
+        absent = [name for name in optional if name not in columns]
+        for cell in self.first:
+            if column_name(cell) not in columns and (
+                near := get_close_matches(column_name(cell), absent, 1, 0.8)
+            ):
+                raise BiodistError(
+                    f"{self.path}, line {self.line}: there is a column '{cell}'. Did you mean '{near[0]}'? "
+                    "Name it so, or quite unlike it."
+                )
         for line, cells in self.rows():
             if cells == self.first:
                 continue
@@ -82,6 +93,10 @@ class Table:
                 )
             cells += [""] * (width - len(cells))
             record = {name: cells[place] for name, place in columns.items()}
+            if any("\n" in text for text in record.values()):
+                raise BiodistError(
+                    f"{self.path}, line {line}: a cell spans lines. Check its quotation marks."
+                )
             for name in required:
                 if not record[name]:
                     raise BiodistError(

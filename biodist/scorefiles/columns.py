@@ -12,6 +12,8 @@ from biodist.datasets.tables import Numbers, is_number, open_text
 from biodist.errors import BiodistError
 from biodist.scorefiles.shapes import Shape
 
+_SUBJECTS = {"probe_subject": "probe", "user_subject": "reference"}
+
 
 class Column(NamedTuple):
     """Text that repeats, as each trial's place among the distinct texts."""
@@ -98,8 +100,8 @@ def _line_by_line(shape: Shape) -> Columns:
 
 
 def _wrong_with(role: str, text: str, earlier: dict[str, int]) -> str:
-    if not text:
-        return f"the {role.replace('_', ' ').replace('user', 'reference')} is empty"
+    if not text and role in _SUBJECTS:
+        return f"the {_SUBJECTS[role]} subject is empty"
     if role == "label" and (label_of(text) is None or set(map(label_of, [text, *earlier])) >= {0, -1}):
         return f"the label is {text[:60]!r}, but genuine trials have 1 and impostor trials all -1 or all 0"
     return ""

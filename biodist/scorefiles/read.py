@@ -88,6 +88,6 @@ def _names_probes(probes: Column, real: Column, claimed: Column) -> bool:
 def _unlabelled(shape: Shape) -> BiodistError:
     return BiodistError(
         f"{shape.path}, line {shape.line}: nothing in its {shape.width} field{'s' * (shape.width > 1)} tells "
-        "genuine trials from impostors'. bob's files have 2, 4 or 5 fields, or a header with probe_subject_id, "
-        "bio_ref_subject_id and score. Give a pair of files of scores as --genuine FILE --impostor FILE."
+        "genuine trials from impostors'. bob's files have 2, 4 or 5 fields, or a header with "
+        "probe_subject_id, bio_ref_subject_id and score. Give a pair as --genuine FILE --impostor FILE."
     )

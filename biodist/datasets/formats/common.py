@@ -5,6 +5,7 @@ images by a global setting.
 """
 
 import zlib
+from collections.abc import Callable
 from io import BytesIO
 
 import numpy as np
@@ -16,7 +17,11 @@ from PIL.PpmImagePlugin import PpmImageFile
 
 from biodist.datasets.formats.pixels import check_size, over_white, several_pages, upright
 
-_READERS = {b"BM": BmpImageFile, b"\x89P": PngImageFile, b"\xff\xd8": JpegImageFile}
+_READERS: dict[bytes, Callable[[BytesIO], ImageFile]] = {
+    b"BM": BmpImageFile,
+    b"\x89P": PngImageFile,
+    b"\xff\xd8": JpegImageFile,
+}
 _ORIENTATION = 0x0112
 
 
