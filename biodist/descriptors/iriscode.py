@@ -96,7 +96,7 @@ def iriscode(
     if rows < band or not wavelength <= columns // panels <= _MOST_COLUMNS:
         raise BiodistError(
             f"The iris code needs panels of at least {band} rows and of {wavelength:g} to {_MOST_COLUMNS} "
-            f"columns, but they are {rows}×{columns // panels}. Change `band`, `wavelength` or the image size."
+            f"columns, but they are {rows}×{columns // panels}. Change `band`, `wavelength` or the size."
         )
     codes = np.full((rows // band, columns + gap * (panels - 1)), MASKED, np.uint8)
     for panel in range(panels):

@@ -27,7 +27,9 @@ CENTRES, RADII = 4, 2
 """Peaks of the votes that are tried."""
 POSSIBLE, ENOUGH, CERTAIN = 0.4, 0.55, 0.7
 """Confidences: worth following up, worth returning, and worth ending the search."""
-CLEAR_CONTRAST = 3
+CLEAR_CONTRAST = 2.5
+ROUND_IN_GREY = 0.65
+"""The least share of a pupil on an edge. Without colour, a vaguer ring may be the iris's own pattern."""
 # A pupil is darker than the iris in red. Where haze fills it, it is still less red than a brown iris.
 PUPIL_MIXES = {1: np.array([[1]], np.float32), 3: np.array([[1, 0, 0], [1, 0, -1]], np.float32)}
 
@@ -95,6 +97,8 @@ def _fitted(photo: np.ndarray, grey: np.ndarray, factor: int, mix: np.ndarray, r
 
     pupil = enlarged(rough)
     confidence = refine(photo, mix, pupil, factor / 6, 6.0, ALL_ROUND)
+    if len(mix) == 1 and confidence < ROUND_IN_GREY:
+        return NO_EYE
     small_pupil = np.array(
         [(pupil[0] + 0.5) / factor - 0.5, (pupil[1] + 0.5) / factor - 0.5, pupil[2] / factor, 1]
     )

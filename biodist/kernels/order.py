@@ -7,13 +7,14 @@ elements past the end of their input and write as many past the end of their out
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
 
 from biodist.kernels.jit import kernel
 from biodist.kernels.lanes import LANES, load, splat, store
 
 SLACK = 2 * LANES
+
+intrinsic: Any = extending.intrinsic  # Its type hints count the context, which callers do not pass.
 
 
 def with_slack(shape: tuple[int, ...], dtype: Any) -> np.ndarray:

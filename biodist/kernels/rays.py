@@ -119,7 +119,9 @@ def limbus_contrast(grey: np.ndarray, pupil: np.ndarray, limbus: np.ndarray) -> 
             levels[ray // 15, ray % 15] += bilinear(grey, y, x) / 7
         rises[ray] = bilinear(grey, row + 2.5 * sine, column + 2.5 * cosine)
         rises[ray] -= bilinear(grey, row - 2.5 * sine, column - 2.5 * cosine)
-    return max(np.sort(rises)[18], 0.0) / max((levels[0].std() + levels[1].std()) / 2, 1e-200)
+    # The last term keeps mere noise around a plain disc from passing as a limbus.
+    variation = (levels[0].std() + levels[1].std()) / 2 + 0.02 * grey.std()
+    return max(np.sort(rises)[18], 0.0) / max(variation, 1e-200)
 
 
 @kernel

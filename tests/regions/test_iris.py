@@ -21,7 +21,7 @@ def test_it_finds_the_known_circles(colour):
     eyes = [generate(1, identity, identity % 2, identity % 3, colour=colour) for identity in range(30)]
     errors = np.array([misses(iris(photo), circles) for photo, circles in eyes])
     assert errors[:, :3].max() < 0.5
-    assert errors[:, 4:].max() < 4
+    assert errors[:, 4:].max() < 5  # A twentieth of the radius.
     assert np.median(errors[:, 3:], axis=0).max() < 1.5
 
 
@@ -53,7 +53,8 @@ def things_that_are_no_eye():
     for sigma in range(1, 20, 2):
         blobs = ndimage.gaussian_filter(rng.normal(size=(280, 320)), sigma)
         yield (128 + 30 * blobs / blobs.std()).clip(0, 255)
-    yield np.where(np.hypot(*np.mgrid[-140:140, -160:160]) < 40, 30, 150)
+    for radius in range(20, 120, 4):
+        yield rng.normal(np.where(np.hypot(*np.mgrid[-140:140, -160:160]) < radius, 30, 150), 4)
     yield 255 - generate(0, 0, 0, 0)[0]
     yield palm(0, 0, 0, 0)
 
