@@ -1,0 +1,61 @@
+"""metrics.csv: a row for each dataset, method and scenario, which a rerun repeats byte for byte."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from biodist.report.results import Results
+from biodist.report.table import write_csv
+from biodist.report.text import for_spreadsheet
+
+PLAIN = (
+    *("eer", "eer_low", "eer_high", "rank1", "rank1_low", "rank1_high", "genuine", "impostor"),
+    *("subjects", "splits", "eer_sd", "convention", "threshold", "auc", "d_prime"),
+)
+
+
+def write_metrics(results: Results, path: Path) -> None:
+    generated = {dataset.name: dataset.generated for dataset in results.datasets}
+    controls = {(e.dataset, e.method): e.evaluation["eer"] for e in results.entries if e.scenario == "control"}
+    rows = [
+        {
+            "dataset": for_spreadsheet(entry.dataset),
+            "method": for_spreadsheet(entry.method),
+            "scenario": entry.scenario,
+            **{key: entry.evaluation[key] for key in PLAIN},
+            "control_eer": controls.get((entry.dataset, entry.method)) if entry.scenario == "own-key" else None,
+            "generated": str(generated[entry.dataset]).lower(),
+            **_further(entry.evaluation),
+        }
+        for entry in results.entries
+        if entry.scenario != "control"
+    ]
+    heads = list(dict.fromkeys(head for row in rows for head in row))
+    write_csv(path, [heads, *([_cell(row.get(head)) for head in heads] for row in rows)])
+
+
+def _cell(value: Any) -> Any:
+    return repr(float(f"{value:.12g}")) if isinstance(value, float) else value
+
+
+def _further(result: Mapping[str, Any]) -> dict[str, Any]:
+    row = {
+        "false_matches": result["fmr"]["count"],
+        "false_non_matches": result["fnmr"]["count"],
+        "failed_genuine": result["failures"]["genuine"],
+        "failed_impostor": result["failures"]["impostor"],
+    }
+    for point in result["fnmr_at"]:
+        row[f"fnmr_at_fmr_{point['target']:g}"] = None if point["too_few"] else point["fnmr"]["rate"]
+    row |= {f"rank{one['rank']}": one["rate"] for one in result["ranks"]}
+    if development := result["development"]:
+        row["development_eer"] = development["eer"]
+    if applied := result["applied"]:
+        row |= {key: applied[key] for key in ("hter", "hter_low", "hter_high")}
+        row["applied_threshold"] = applied["threshold"]
+        row |= {f"applied_{key}": applied[key]["rate"] for key in ("fmr", "fnmr")}
+    if unenrolled := result["unenrolled"]:
+        row |= {f"unenrolled_{key}": unenrolled[key] for key in ("eer", "eer_low", "eer_high", "impostor")}
+    if open_set := result["open_set"]:
+        row |= {f"open_set_{key}": open_set[key]["rate"] for key in ("detected", "false_alarms")}
+    return row

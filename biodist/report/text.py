@@ -1,0 +1,89 @@
+"""Numbers as a report prints them, and names made safe for each kind of file."""
+
+import re
+from collections.abc import Mapping
+from math import floor, log10
+from typing import Any
+
+ABSENT = "–"
+
+LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[]*`"}  # They would be read as part of the `\\` before, or as a ligature.
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "–": "--",
+        "−": "$-$",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        "′": "$'$",
+    }
+)
+MARKDOWN = str.maketrans({sign: f"\\{sign}" for sign in "\\`*_[]|$~"} | {"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def one_line(text: str) -> str:
+    """With control characters spelt out, so that a name can neither break a row nor steer a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def for_latex(text: str) -> str:
+    parts = re.split(r"(?<=-)(?=-)", one_line(text))
+    return "{}".join(part.translate(LATEX) for part in parts)
+
+
+def for_markdown(text: str) -> str:
+    return one_line(text).translate(MARKDOWN)
+
+
+def for_spreadsheet(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] in ("\t", "\r") else text
+
+
+def file_stem(text: str, taken: set[str]) -> str:
+    """A name that any file system takes, and that is not yet taken. It is added to those."""
+    stem = plain = re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[-100:].strip("-") or "unnamed"
+    number = 1
+    while stem in taken:
+        number += 1
+        stem = f"{plain}-{number}"
+    taken.add(stem)
+    return stem
+
+
+def percent(rate: float | None) -> str:
+    """Two decimals, or more where a rate would otherwise pass for 0 or 100."""
+    if rate is None:
+        return ABSENT
+    margin = 100 * min(abs(rate), abs(1 - rate))
+    return f"{100 * rate:.{max(2, -floor(log10(margin))) if margin > 1e-9 else 2}f}".replace("-", "−")
+
+
+def span(low: float | None, high: float | None) -> str:
+    if low is None or high is None:
+        return ABSENT
+    return percent(low) + (" to " if low < 0 else "–") + percent(high)
+
+
+def bounded(values: Mapping[str, Any] | None, key: str) -> str:
+    if not values or values[key] is None:
+        return ABSENT
+    return f"{percent(values[key])} [{span(values[f'{key}_low'], values[f'{key}_high'])}]"
+
+
+def with_counts(share: Mapping[str, Any]) -> str:
+    return f"{percent(share['rate'])} ({share['count']:,}/{share['of']:,})"
+
+
+def number(value: float | None, form: str = ".6g") -> str:
+    return ABSENT if value is None else format(value, form)
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{floor(p * 1000) / 1000:.3f}"

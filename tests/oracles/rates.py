@@ -1,0 +1,59 @@
+"""Error rates by their definitions, and score matrices whose true EER is known."""
+
+from fractions import Fraction
+from statistics import NormalDist
+
+import numpy as np
+
+from biodist.measures.matrix import ScoreMatrix
+
+
+def points(genuine, impostor):
+    """The (FMR, FNMR) of accepting nothing, and of each distinct score as the threshold."""
+    return [(Fraction(0), Fraction(1))] + [
+        (
+            Fraction(sum(score <= threshold for score in impostor), len(impostor)),
+            Fraction(sum(score > threshold for score in genuine), len(genuine)),
+        )
+        for threshold in sorted({*genuine, *impostor})
+    ]
+
+
+def plain_eer(genuine, impostor):
+    path = points(genuine, impostor)
+    after = next(place for place, (fmr, fnmr) in enumerate(path) if fmr >= fnmr)
+    (x0, y0), (x1, y1) = path[after - 1 : after + 1]
+    return float(x0 + (x1 - x0) * (y0 - x0) / (x1 - x0 + y0 - y1))
+
+
+def matrix(distances, probe_identities, user_identities, block=1000, subject=str):
+    probes, users = ([str(name) for name in side] for side in (probe_identities, user_identities))
+    return ScoreMatrix(
+        distances,
+        block,
+        np.array([f"{name}/{row}.png" for row, name in enumerate(probes)]),
+        np.array(probes),
+        np.array([subject(name) for name in probes]),
+        np.array(users),
+        np.array(users),
+        np.array([subject(name) for name in users]),
+    )
+
+
+def simulate(random, eer, subjects, hands=1, probes=4, shared=0.5, methods=1, strangers=0):
+    """A matrix for each of some equally good methods, with normal scores and this true EER.
+
+    A person accounts for `shared` of the variance of genuine scores, and for half as much of that of
+    impostor scores in each role. The methods share those effects and half of the remaining variance.
+    """
+    users = np.arange(subjects * hands)
+    owners = np.repeat(np.arange((subjects + strangers) * hands), probes)
+    goat, wolf = random.normal(size=(2, subjects + strangers)) * shared**0.5
+    genuine = owners[:, None] == users
+    own = goat[owners // hands, None] + 2 * NormalDist().inv_cdf(eer)
+    means = np.where(genuine, own, (wolf[owners // hands, None] + wolf[users // hands]) / 2**0.5)
+    noise = random.normal(size=(methods + 1, *means.shape)) * ((1 - shared) / 2) ** 0.5
+    return [
+        matrix((means + noise[0] + one).astype(np.float32), owners, users, subject=lambda n: str(int(n) // hands))
+        for one in noise[1:]
+    ]
