@@ -42,9 +42,7 @@ def count_by_group(
     at = np.unravel_index(np.flatnonzero(distances <= max(cuts[-1], window[1])), distances.shape)
     low = distances[at]
     steps, width = cuts.searchsorted(low), len(cuts) + 1
-    sums: dict[str, Any] = {
-        "window": [np.unique(low[(low > window[0]) & (low <= window[1])], return_counts=True)]
-    }
+    sums: dict[str, Any] = {"window": [np.unique(low[(low > window[0]) & (low <= window[1])], return_counts=True)]}
     for axis, group_of, places in ((0, probe_groups, piece.probes), (1, user_groups, piece.users)):
         if group_of is None:
             continue

@@ -28,9 +28,7 @@ def curve(rocs: Sequence[Roc]) -> dict[str, list[float]]:
         # Both ends of a long step are kept, or thinning would cut its corner.
         knots += [(fmr - fnmr)[places] for places in (marks - 1, marks)]
     balance = np.unique(np.concatenate(knots))
-    means = np.mean(
-        [[np.interp(balance, fmr - fnmr, rate) for rate in (fmr, fnmr)] for fmr, fnmr in paths], 0
-    )
+    means = np.mean([[np.interp(balance, fmr - fnmr, rate) for rate in (fmr, fnmr)] for fmr, fnmr in paths], 0)
     return {"fmr": means[0].round(12).tolist(), "fnmr": means[1].round(8).tolist()}
 
 

@@ -1,4 +1,4 @@
-"""Every measure of one method's scores, as plain JSON values. docs/measures.md lists the keys."""
+"""Every measure of one method's scores, as plain JSON values."""
 
 from collections.abc import Sequence
 from math import isfinite
@@ -57,9 +57,7 @@ def evaluate_trials(
 def _evaluate(
     splits: list[Trials], developing: list[Trials], settings: Evaluation, sign: int, given: float | None
 ) -> dict[str, Any]:
-    tuned = [
-        Verification(one, survey(one), draw([one], settings)[0], settings.convention) for one in developing
-    ]
+    tuned = [Verification(one, survey(one), draw([one], settings)[0], settings.convention) for one in developing]
     fixed = [given] if given is not None else [one.equal.threshold for one in tuned]
     surveys = [survey(split) for split in splits]
     draws = draw(splits, settings)

@@ -20,8 +20,6 @@ class Evaluation(BaseModel):
         max_length=10,
         description="The FMRs, as fractions, at which to give the FNMR.",
     )
-    ranks: tuple[Rank, ...] = Field(
-        default=(1, 5, 10), max_length=10, description="The k of rank-k accuracy."
-    )
+    ranks: tuple[Rank, ...] = Field(default=(1, 5, 10), max_length=10, description="The k of rank-k accuracy.")
     resamples: int = Field(default=1000, ge=100, le=20_000, strict=True, description="How many to draw.")
     seed: int = Field(default=0, ge=0, lt=2**63, strict=True, description="Of the resamples.")

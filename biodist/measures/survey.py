@@ -90,9 +90,7 @@ def _rank_rows(others: np.ndarray, own: np.ndarray, identities: np.ndarray) -> t
     return others[np.arange(len(others)), nearest], nearest, near.sum(1, dtype=np.int32)
 
 
-def _rank_listed(
-    others: np.ndarray, own: np.ndarray, identities: np.ndarray, piece: Piece
-) -> tuple[np.ndarray, ...]:
+def _rank_listed(others: np.ndarray, own: np.ndarray, identities: np.ndarray, piece: Piece) -> tuple[np.ndarray, ...]:
     rival, nearest = _least(others, piece.probes, len(own)), np.zeros(len(own), np.int64)
     best = others == rival[piece.probes]
     nearest[piece.probes[best]] = piece.users[best]

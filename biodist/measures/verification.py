@@ -59,24 +59,18 @@ class Verification:
         stop = scores[first + 1] if first + 1 < len(scores) else np.finfo(scores.dtype).max
         self._coarse = self._coarse_cuts(fmrs, threshold)
         groups = resamples.groups, resamples.probe_groups, resamples.user_groups
-        sums = trials.add_up(
-            partial(count_by_group, self._coarse, (start, stop), *groups, impostors), impostors
-        )
+        sums = trials.add_up(partial(count_by_group, self._coarse, (start, stop), *groups, impostors), impostors)
         self._resample(found, resamples, sums)
 
         self.equal = self._equal_point(start, stop, sums["window"], convention)
         rate = self.roc.eer() if convention == "interpolated" else self._half_total(self.equal)
         self.eer = Estimate(rate, self._fnmr_where(self._fmr - self._fnmr), self.subjects)
 
-    def _count(
-        self, trials: Trials, found: Survey, threshold: float | None, marked: np.ndarray | None
-    ) -> None:
+    def _count(self, trials: Trials, found: Survey, threshold: float | None, marked: np.ndarray | None) -> None:
         """The FNMR changes only at genuine scores, so cuts at and just below them give every corner."""
         genuine, dtype = self.genuine, self.genuine.dtype
         sample = np.sort(found.sample) if len(found.sample) else found.rival[found.rival < np.inf][:1]
-        ends = [
-            side[place] for side in (genuine, sample) for place in (len(side) // 500, ~(len(side) // 500))
-        ]
+        ends = [side[place] for side in (genuine, sample) for place in (len(side) // 500, ~(len(side) // 500))]
         self.edges = np.linspace(float(min(ends)), float(max(ends)), BINS + 1).astype(dtype)
         extra = np.array([-np.inf, *([] if threshold is None else [self._cut(threshold)])], dtype)
         below = np.nextafter(genuine, -np.inf)
@@ -109,9 +103,7 @@ class Verification:
     def _resample(self, found: Survey, resamples: Resamples, sums: dict[str, Any]) -> None:
         """`(resample, coarse cut)` rates, with a last cut that accepts everything."""
         width = len(self._coarse) + 1
-        cells = resamples.probe_groups[found.genuine_probes] * width + self._coarse.searchsorted(
-            found.genuine
-        )
+        cells = resamples.probe_groups[found.genuine_probes] * width + self._coarse.searchsorted(found.genuine)
         accepted = np.bincount(cells, minlength=resamples.groups * width).reshape(-1, width).cumsum(1)
         self._fnmr = resamples.rates(accepted[:, -1:] - accepted, accepted[:, -1])
         self._fmr = resamples.rates(sums["probes"], sums["probes"][:, -1])
@@ -137,9 +129,7 @@ class Verification:
         at = near.equal_point(convention)
         last, following = float(scores[at]), float(scores[min(at + 1, len(scores) - 1)])
         middle = last / 2 + following / 2 if isfinite(last) else float(np.nextafter(following, -np.inf))
-        return Point(
-            middle if middle < following else last, int(accepted[at]), int(near.false_non_matches[at])
-        )
+        return Point(middle if middle < following else last, int(accepted[at]), int(near.false_non_matches[at]))
 
     def _half_total(self, point: Point) -> float:
         return (point.false_matches / self.roc.impostor + point.false_non_matches / self.roc.genuine) / 2
