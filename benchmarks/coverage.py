@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parents[1] / "tests")
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from oracles.rates import coverage
 

@@ -100,7 +100,8 @@ def _in_chunks(genuine: Any, impostor: Any) -> tuple[Roc, int]:
 
     chunks = [list(da.asarray(side).to_delayed().ravel()) for side in (genuine, impostor)]
     share = max(STEPS // len(chunks[0]), 16)
-    low = high = None
+    low: Any = None
+    high: Any = None
     while True:
         picks = dask.compute(*(dask.delayed(_pick)(chunk, low, high, share) for chunk in chunks[0]))
         ends = np.array([end for end in (low, high) if end is not None], genuine.dtype)

@@ -136,7 +136,7 @@ def _at_fmr(splits: Sequence[Verification], rate: float, sign: int) -> dict[str,
     if len(found) < len(splits):
         return {"target": rate, "too_few": True}
     points, estimates = zip(*found, strict=True)
-    result = {"target": rate, "too_few": False} | _errors(splits, points, sign)
+    result: dict[str, Any] = {"target": rate, "too_few": False} | _errors(splits, points, sign)
     # No false match at all is a property of these trials, not a rate that others would repeat.
     low, high = interval(mean_of(estimates)) if rate else (None, None)
     result["fnmr"] |= {"low": low, "high": high}

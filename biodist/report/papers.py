@@ -84,7 +84,7 @@ def table_1(datasets: Sequence[Standings]) -> Table:
         for one, entry in found:
             figure, own = percent(entry.evaluation["eer"]), one.find(entry.method, "own-key")
             if entry.scenario == "stolen-key":
-                figure = f"{percent(own and own.evaluation['eer'])} ({figure})"
+                figure = f"{percent(own.evaluation['eer'] if own else None)} ({figure})"
             row[f"Here: {one.label}"] = figure
         rows.append(row)
     note = (

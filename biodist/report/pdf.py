@@ -22,7 +22,14 @@ FONT = Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 SIZE = 7.5
 ROW = 11
 # Publishers refuse the default, Type 3 fonts. The rest overrides a user's matplotlibrc.
-STYLE: Any = {"pdf.fonttype": 42, "pdf.use14corefonts": False, "savefig.bbox": None, "text.usetex": False}
+STYLE: Any = {
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "pdf.fonttype": 42,
+    "pdf.use14corefonts": False,
+    "savefig.bbox": None,
+    "text.usetex": False,
+}
 _styling = Lock()
 
 
@@ -44,7 +51,7 @@ def _width(text: str) -> float:
 
 class Sheet:
     def __init__(self, width: float, height: float) -> None:
-        self.figure = Figure((width / 72, height / 72), dpi=72, facecolor="white", layout="none")
+        self.figure = Figure((width / 72, height / 72), dpi=72, facecolor="white")
         self.points = Affine2D().scale(1 / 72) + self.figure.dpi_scale_trans
         self.font = FontProperties(fname=FONT, size=SIZE)
 
