@@ -25,9 +25,7 @@ def snakefile() -> str:
     return str(checkout_file("workflow/Snakefile"))
 
 
-def run(
-    study: str | PathLike | dict[str, Any], cores: int | None = None, scheduler: str | None = None
-) -> "Results":
+def run(study: str | PathLike | dict[str, Any], cores: int | None = None, scheduler: str | None = None) -> "Results":
     """Run a study, given as a file or as a dict of the same keys, and return its results.
 
     It runs in a new process, so it always uses the code that is on the disk now.
@@ -111,15 +109,11 @@ class Results:
     def cube(self, dataset: str, method: str) -> "xr.DataArray":
         """The descriptor's lazy `(sample, cell, bin)` cube."""
         if not (store := self._index.find(dataset, method)[0]["cube"]):
-            raise BiodistError(
-                f"'{method}' is a fusion and has no cube. List its parts as methods to open theirs."
-            )
+            raise BiodistError(f"'{method}' is a fusion and has no cube. List its parts as methods to open theirs.")
         cube = self._index.store(store).open()["cube"]
         return cube.astype("int32") if cube.dtype == "uint16" else cube
 
-    def scores(
-        self, dataset: str, method: str, scenario: str | None = None, repeat: int = 0
-    ) -> "xr.DataArray":
+    def scores(self, dataset: str, method: str, scenario: str | None = None, repeat: int = 0) -> "xr.DataArray":
         """The lazy `(probe, user)` distances. NaN is a failure to acquire."""
         stores = self._index.find(dataset, method, scenario)[0]["scores"]
         if not 0 <= repeat < len(stores):

@@ -31,9 +31,7 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def _files(source: Path) -> dict[str, str]:
-    return {
-        path.relative_to(source).as_posix(): _digest(path) for path in source.rglob("*") if path.is_file()
-    }
+    return {path.relative_to(source).as_posix(): _digest(path) for path in source.rglob("*") if path.is_file()}
 
 
 def _is_among(path: Path, digests: Iterable[str]) -> bool:
@@ -70,18 +68,12 @@ def publish(source: Path, output: Path) -> None:
     shutil.rmtree(waiting, ignore_errors=True)
     shutil.copytree(source, waiting, copy_function=shutil.copyfile)
     after = {name: [digest] for name, digest in incoming.items()}
-    write_whole(
-        ledger, json.dumps({name: before.get(name, []) + after.get(name, []) for name in before | after})
-    )
+    write_whole(ledger, json.dumps({name: before.get(name, []) + after.get(name, []) for name in before | after}))
     for name in sorted(incoming, key=lambda name: "/" not in name):
         (output / name).parent.mkdir(parents=True, exist_ok=True)
         (waiting / name).replace(output / name)
     for name in before.keys() - after.keys():
-        if (
-            ".." not in Path(name).parts
-            and not Path(name).is_absolute()
-            and _is_among(output / name, before[name])
-        ):
+        if ".." not in Path(name).parts and not Path(name).is_absolute() and _is_among(output / name, before[name]):
             (output / name).unlink()
     write_whole(ledger, json.dumps(after))
     shutil.rmtree(waiting)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 PACKAGE = Path(__file__).parent
-_LIBRARIES = ("numpy", "scipy", "numba", "pillow", "imagecodecs", "scikit-learn", "scikit-image")
+_LIBRARIES = ("numpy", "scipy", "numba", "pillow", "imagecodecs", "scikit-learn", "tifffile")
 
 Reader = Callable[[str], bytes | None]
 """From a path such as `package/module.py` to its content, if there is such a file."""
@@ -45,7 +45,7 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
 
 
 @cache
-def _imports(source: bytes, path: str) -> set[str]:
+def imports_of(source: bytes, path: str) -> set[str]:
     """Every dotted name that the source may import, inside functions too."""
     names = set()
     for node in _statements(ast.parse(source, path)):
@@ -72,8 +72,8 @@ def closure(module: str, read: Reader) -> tuple[dict[str, bytes], set[str]]:
             others.add(name)
         for path, source in found.items():
             files[path] = source
-            pending += _imports(source, path) - seen
-            seen |= _imports(source, path)
+            pending += imports_of(source, path) - seen
+            seen |= imports_of(source, path)
     return files, others
 
 

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import yaml
@@ -70,9 +71,7 @@ class Computed:
         return Store(self.run.output.stores / job.store)
 
     def rates(self, *key, **keys):
-        return json.loads(
-            (self.store(self.entry(*key, **keys)["rates"]).path / "evaluation.json").read_text()
-        )
+        return json.loads((self.store(self.entry(*key, **keys)["rates"]).path / "evaluation.json").read_text())
 
     def scores(self, *key, group="scores", **keys):
         return self.store(self.entry(*key, **keys)[group][0]).open()["distance"].load()
@@ -91,7 +90,7 @@ def call(program, *arguments, ok=True, env=None, **options):
         capture_output=True,
         text=True,
         env=os.environ | (env or {}),
-        timeout=600,
+        timeout=200,
         **options,
     )
     done.text = done.stdout + done.stderr
@@ -115,11 +114,17 @@ def jobs_done_by(action, output="out"):
     """The stage and label of each job that the action ran."""
     before = {receipt["finished"] for receipt in receipts(output).values()}
     action()
-    return sorted(
-        f"{r['stage']} {r['label']}" for r in receipts(output).values() if r["finished"] not in before
-    )
+    return sorted(f"{r['stage']} {r['label']}" for r in receipts(output).values() if r["finished"] not in before)
 
 
 def metrics(output="out"):
     with Path(output, "metrics.csv").open(encoding="utf-8-sig") as file:
         return {(row["dataset"], row["method"], row["scenario"]): row for row in csv.DictReader(file)}
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found

@@ -53,8 +53,7 @@ def _rows(section: str) -> Iterator[tuple[str, str]]:
                 continue
             yield name, (function.__doc__ or "").strip().partition("\n")[0]
             settings = {
-                k: "required" if s.default is REQUIRED else s.default
-                for k, s in settings_of(kind, function).items()
+                k: "required" if s.default is REQUIRED else s.default for k, s in settings_of(kind, function).items()
             }
             if settings:
                 yield "", f"  {_inline(settings)}"

@@ -59,13 +59,9 @@ def evaluate(
     from biodist.scorefiles.read import sources_of
     from biodist.scorefiles.show import as_json, as_report, as_text
 
-    settings = Evaluation.model_validate(
-        {"convention": convention, "seed": seed, **({"fmr": fmr} if fmr else {})}
-    )
+    settings = Evaluation.model_validate({"convention": convention, "seed": seed, **({"fmr": fmr} if fmr else {})})
     sources = [*sources_of(files), *zip(genuine, impostor, strict=True)]
-    results = evaluate_sources(
-        sources, sources_of(dev), settings, similarities=not distances, threshold=threshold
-    )
+    results = evaluate_sources(sources, sources_of(dev), settings, similarities=not distances, threshold=threshold)
     click.echo(as_json(results) if json_ else as_text(results))
     for result in results:
         for warning in result["warnings"]:

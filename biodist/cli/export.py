@@ -51,7 +51,5 @@ def _output_of(study: Path) -> Path:
 
     run = Run(Document.read(study), 1, read_only=True)
     if not run.is_published:
-        raise BiodistError(
-            f"{run.output.path} does not hold the results of {study} as it is now. Run it first."
-        )
+        raise BiodistError(f"{run.output.path} does not hold the results of {study} as it is now. Run it first.")
     return run.output.path

@@ -16,14 +16,12 @@ if TYPE_CHECKING:
 
 def _all_cores(context: click.Context, parameter: click.Parameter, value: str) -> int:
     if value != "all":
-        return click.IntRange(min=1).convert(value, parameter, context)
+        return click.IntRange(min=1)(value, parameter, context)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 _study = click.argument("study", type=click.Path(path_type=Path), default="study.yaml")
-_cores = click.option(
-    "--cores", "-c", default="all", callback=_all_cores, metavar="N", help="Cores to use; all."
-)
+_cores = click.option("--cores", "-c", default="all", callback=_all_cores, metavar="N", help="Cores to use; all.")
 _output = click.option("--output", "-o", metavar="FOLDER", help="In place of the study's output.")
 _dry = click.option("--dry-run", "-n", is_flag=True, help="Only say what would be done.")
 
@@ -88,11 +86,7 @@ def check(study: Path) -> None:
     plan = _plan(study)
     for name, splits in plan.splits.items():
         data, counts = plan.datasets.get(name), splits.summary
-        found = (
-            f"{len(data.photos.samples):,} images, {data.clutter:,} other files skipped"
-            if data
-            else "multimodal"
-        )
+        found = f"{len(data.photos.samples):,} images, {data.clutter:,} other files skipped" if data else "multimodal"
         methods = dict.fromkeys(entry["method"] for entry in plan.entries if entry["dataset"] == name)
         lines = [
             f"{name}: {found}",

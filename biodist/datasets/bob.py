@@ -35,9 +35,7 @@ def by_bob_protocol(root: Path, folder: Path) -> tuple[Listing, dict[str, BobGro
         probing = _templates(folder / name / "for_probing.csv", finder, samples)
         probes = list(dict.fromkeys(sample for files in probing.values() for sample in files))
         matching = folder / name / "for_matching.csv"
-        groups[name] = BobGroup(
-            enrol, probes, _pairs(matching, enrol, probing) if matching.exists() else None
-        )
+        groups[name] = BobGroup(enrol, probes, _pairs(matching, enrol, probing) if matching.exists() else None)
     return listing(list(samples.values()), finder.clutter, finder.others(samples)), groups
 
 
@@ -69,7 +67,5 @@ def _pairs(table: Path, enrol: Templates, probing: Templates) -> set[tuple[str, 
                     f"{table}, line {line}: the {column} '{record[column]}' is not a template of this group. "
                     "Correct the row or remove it."
                 )
-        pairs.update(
-            (record["enroll_template_id"], probe.path) for probe in probing[record["probe_template_id"]]
-        )
+        pairs.update((record["enroll_template_id"], probe.path) for probe in probing[record["probe_template_id"]])
     return pairs

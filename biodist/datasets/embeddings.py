@@ -37,9 +37,7 @@ def load_features(path: Path, sample_paths: Sequence[str]) -> np.ndarray:
         what = f"{path}: the features of {sample_paths[row]}"
         vector = np.atleast_1d(np.squeeze(read(place)))
         if vector.ndim != 1 or not vector.size or vector.dtype.kind not in "biuf":
-            raise BiodistError(
-                f"{what} are {vector.dtype} of shape {vector.shape}. Give a vector of numbers."
-            )
+            raise BiodistError(f"{what} are {vector.dtype} of shape {vector.shape}. Give a vector of numbers.")
         if row == 0:
             _check_size(path, 4 * len(sample_paths) * vector.size)
             features = np.empty((len(sample_paths), vector.size), np.float32)
@@ -51,9 +49,7 @@ def load_features(path: Path, sample_paths: Sequence[str]) -> np.ndarray:
         with np.errstate(over="ignore"):
             features[row] = vector
         if not np.isfinite(features[row]).all():
-            raise BiodistError(
-                f"{what} hold NaN or infinity. Correct them, or list the image under `exclude`."
-            )
+            raise BiodistError(f"{what} hold NaN or infinity. Correct them, or list the image under `exclude`.")
     return features
 
 
@@ -102,9 +98,7 @@ def _archive(path: Path) -> Source:
             f"{features.shape}. Give one file name, as text, for each row."
         )
     with _reading(path):
-        return (
-            np.char.decode(names, "utf-8") if names.dtype.kind == "S" else names
-        ).tolist(), features.__getitem__
+        return (np.char.decode(names, "utf-8") if names.dtype.kind == "S" else names).tolist(), features.__getitem__
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -134,9 +128,7 @@ def _table(path: Path) -> Source:
         while not cells[-1]:
             cells.pop()
         names.append("".join(cells[column : column + 1]))
-        vectors.append(
-            np.array([numbers.read(cell, line) for n, cell in enumerate(cells) if n not in skipped])
-        )
+        vectors.append(np.array([numbers.read(cell, line) for n, cell in enumerate(cells) if n not in skipped]))
     numbers.finish()
     return names, vectors.__getitem__
 

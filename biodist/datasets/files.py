@@ -31,9 +31,7 @@ def walk(root: Path, extensions: frozenset[str] = IMAGE_EXTENSIONS) -> tuple[lis
             with os.scandir(trail[-1]) as found:
                 entries = list(found)
         except OSError as error:
-            raise BiodistError(
-                f"Cannot list {root / prefix}: {error.strerror}. Allow it or move it."
-            ) from None
+            raise BiodistError(f"Cannot list {root / prefix}: {error.strerror}. Allow it or move it.") from None
         if prefix and any(entry.name == ".biodist" for entry in entries):  # A study's results.
             clutter.append(prefix)
             continue
@@ -106,9 +104,7 @@ class Finder:
             return path
         found = self._spellings.get(folded(path), [])
         if len(found) > 1:
-            raise BiodistError(
-                f"{place}: '{written}' could be {some(sorted(found))}. Write the name in full."
-            )
+            raise BiodistError(f"{place}: '{written}' could be {some(sorted(found))}. Write the name in full.")
         if found:
             return found[0]
         if os.path.isfile(self.root / path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)

@@ -78,17 +78,13 @@ def _slots(names: list[list[str]]) -> list[_Slot]:
         for texts in zip(*(level[row] for row in usual), strict=True):
             own.append(_Slot(list(texts), in_folder))
             if len(own) > 2 and own[-2].count == 1 and all(s.is_word and s.count > 1 for s in own[-3::2]):
-                own[-3:] = (
-                    [_joined(own[-3:])] if not own[-2].texts[0].isdigit() else own[-3:]
-                )  # As in ann_lee.
+                own[-3:] = [_joined(own[-3:])] if not own[-2].texts[0].isdigit() else own[-3:]  # As in ann_lee.
         slots += [*own, _Slot(["/"] * len(usual), True)]
     return slots[:-1]
 
 
 def _joined(slots: list[_Slot]) -> _Slot:
-    return _Slot(
-        ["".join(texts) for texts in zip(*(s.texts for s in slots), strict=True)], slots[0].in_folder
-    )
+    return _Slot(["".join(texts) for texts in zip(*(s.texts for s in slots), strict=True)], slots[0].in_folder)
 
 
 def _split_level(names: list[str], in_folder: bool) -> list[list[str]]:
@@ -159,9 +155,7 @@ def _pattern(slots: list[_Slot], choice: dict[_Slot, str]) -> str:
     for slot in slots:
         origin = slot.copy_of or slot
         role = choice.get(origin, origin.role)
-        pieces.append(
-            role if role == "*" else f"{{{role}}}" if role else re.sub(r"[{}\\]", "*", slot.texts[0])
-        )
+        pieces.append(role if role == "*" else f"{{{role}}}" if role else re.sub(r"[{}\\]", "*", slot.texts[0]))
     pattern = "".join(pieces)
     if pattern.count("{subject}") > 1:
         return pattern

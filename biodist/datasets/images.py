@@ -16,12 +16,8 @@ def decode(data: bytes, name: str) -> np.ndarray:
     except (ImportError, MemoryError):
         raise
     except Exception as error:  # Decoders raise nearly every kind of error on damaged files.
-        raise AcquisitionError(
-            f"{name} is damaged or cut short ({error}). Restore it or remove it."
-        ) from None
-    if pixels.ndim == 3 and (
-        pixels.shape[2] == 1 or (_is_grey(pixels[len(pixels) // 2]) and _is_grey(pixels))
-    ):
+        raise AcquisitionError(f"{name} is damaged or cut short ({error}). Restore it or remove it.") from None
+    if pixels.ndim == 3 and (pixels.shape[2] == 1 or (_is_grey(pixels[len(pixels) // 2]) and _is_grey(pixels))):
         pixels = pixels[..., 0]
     return np.ascontiguousarray(pixels)
 

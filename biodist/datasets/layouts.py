@@ -34,9 +34,7 @@ class Layout:
                 if self.derive:
                     fields |= self.derive(fields)
                 side = side_label(fields.get("side", ""), fields.get("finger", "").lower())
-                samples.append(
-                    Sample(path, fields["subject"], side, fields.get("session", ""), fields["sample"])
-                )
+                samples.append(Sample(path, fields["subject"], side, fields.get("session", ""), fields["sample"]))
             else:
                 unmatched.append(path)
         return samples, unmatched
@@ -76,9 +74,7 @@ LAYOUTS = {
         r"(?P<subject>\d+)/(?P<side>left|right)/[^/_]*(?P<sample>\d)",
         "iris",
     ),
-    "iitd-iris": Layout(
-        "IITD irises: 001/01_L.bmp", r"(?P<subject>\d+)/(?P<sample>\d\d)_(?P<side>[LR])", "iris"
-    ),
+    "iitd-iris": Layout("IITD irises: 001/01_L.bmp", r"(?P<subject>\d+)/(?P<sample>\d\d)_(?P<side>[LR])", "iris"),
     "polyu-palm": Layout(
         "PolyU palmprints: PolyU_001_F_01.bmp (palm, first or second visit, sample)",
         r"PolyU_(?P<subject>\d+)_(?P<visit>[FS])_(?P<sample>\d+)",

@@ -30,9 +30,7 @@ def by_manifest(root: Path, manifest: Path) -> Listing:
                 raise BiodistError(f"{place}: the {name} is empty, but other rows have one. Fill it in.")
         for name, text in record.items():
             if _MANGLED.match(text):
-                raise BiodistError(
-                    f"{place}: the {name} {text!r} looks mangled. Enter it again, formatted as text."
-                )
+                raise BiodistError(f"{place}: the {name} {text!r} looks mangled. Enter it again, formatted as text.")
         side, finger, session, sample = (record.get(name, "") for name in _OPTIONAL)
         if side and side.lower() not in SIDES:
             raise BiodistError(f"{place}: the side is '{side}'. Write L, R, left or right.")

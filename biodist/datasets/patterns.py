@@ -28,9 +28,7 @@ def by_pattern(root: Path, pattern: str) -> Listing:
 
 def nothing_matches(what: str, root: Path, images: list[str]) -> BiodistError:
     if not images:
-        return BiodistError(
-            f"There are no images in {root}. Give a folder of BMP, PNG, JPEG, TIFF or PGM files."
-        )
+        return BiodistError(f"There are no images in {root}. Give a folder of BMP, PNG, JPEG, TIFF or PGM files.")
     return BiodistError(
         f"{what} matches no image in {root}, which holds {some(sorted(images), 3)}. "
         "Describe the whole path from that folder; `biodist init` suggests how."
@@ -92,9 +90,7 @@ def _parse(pattern: str) -> tuple[list[str], str]:
                 "Write * for text to ignore."
             )
     if "subject" not in names:
-        raise BiodistError(
-            f"The pattern '{pattern}' has no {{subject}}. Put it where the name tells who it is."
-        )
+        raise BiodistError(f"The pattern '{pattern}' has no {{subject}}. Put it where the name tells who it is.")
     if len(tokens) // 2 > MOST_FIELDS:
         raise BiodistError(f"The pattern '{pattern}' has more than {MOST_FIELDS} fields. Use a manifest.")
     return tokens, f"(?i:{extension})"

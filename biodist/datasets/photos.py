@@ -53,9 +53,7 @@ class Generator:
 
     def photos(self, identities: int, sessions: int, samples: int) -> Photos:
         listed = [
-            Sample(
-                f"{identity + 1}/{visit + 1}_{take + 1}", str(identity + 1), "", str(visit + 1), str(take + 1)
-            )
+            Sample(f"{identity + 1}/{visit + 1}_{take + 1}", str(identity + 1), "", str(visit + 1), str(take + 1))
             for identity, visit, take in np.ndindex(identities, sessions, samples)
         ]
         code = fingerprint([astuple(self), source_digest(f"biodist.generated.{self.trait}")])
@@ -63,7 +61,5 @@ class Generator:
 
     def draw(self, sample: Sample) -> np.ndarray:
         generate = getattr(import_module(f"biodist.generated.{self.trait}"), self.trait)
-        drawn = generate(
-            self.seed, *(int(label) - 1 for label in (sample.subject, sample.session, sample.sample))
-        )
+        drawn = generate(self.seed, *(int(label) - 1 for label in (sample.subject, sample.session, sample.sample)))
         return drawn[0] if isinstance(drawn, tuple) else drawn  # Some come with their true geometry.

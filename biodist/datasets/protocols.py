@@ -41,7 +41,7 @@ def by_counts(
         return first[:enrol], [row for row in rows if samples[row].session != first_session]
 
     kept: list[str] = []
-    short = {}
+    short: dict[str, str] = {}
     for identity, rows in rows_of.items():
         if len(kept) + (len(short) if too_few == "error" else 0) == subjects:
             break
@@ -84,9 +84,7 @@ def by_counts(
     return Splits(evaluation, [split(developing, [], draw) for draw in draws if developing]), list(short)
 
 
-def _whole_subjects(
-    identities: list[str], subject_of: dict[str, str], count: int
-) -> tuple[list[str], list[str]]:
+def _whole_subjects(identities: list[str], subject_of: dict[str, str], count: int) -> tuple[list[str], list[str]]:
     """The first `count` identities and the rest, cut so that no person has a hand in both."""
     taken = 0
     for _, own in groupby(identities, subject_of.get):

@@ -44,6 +44,13 @@ class Split:
         return Split(self.users, ())
 
     @cached_property
+    def shuffled(self) -> "Split":
+        """Each probe keeps its label, and so its key, but shows an image of another identity."""
+        rows = np.roll(self.probe_rows, len(self.probes) // 2).tolist()
+        probes = [probe._replace(row=row) for probe, row in zip(self.probes, rows, strict=True)]
+        return Split(self.users, probes, self.pairs)
+
+    @cached_property
     def held_out(self) -> "Split":
         """Each user's last enrolment image as a probe of the others."""
         if any(len(user.rows) < 2 for user in self.users):

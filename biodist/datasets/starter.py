@@ -87,9 +87,7 @@ def study_text(found: Survey) -> str:
             cut or bool(found.damaged),
         ),
         "    protocol:",
-        _setting(
-            f"enrol: {found.enrol}", "each identity's first images" + " in session one" * several, depth=3
-        ),
+        _setting(f"enrol: {found.enrol}", "each identity's first images" + " in session one" * several, depth=3),
         _setting(f"probe: {found.probe}", "the first of later sessions" if several else "the next", depth=3),
         _setting(f"subjects: {identities}", "keep only the first so many identities", False, 3),
         _setting("too_few: drop", "leave out identities with fewer images", bool(found.short), 3),
@@ -110,6 +108,4 @@ def write_study(found: Survey, path: Path) -> None:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
     except OSError as error:
-        raise BiodistError(
-            f"Cannot write {path}: {error.strerror}. Choose another name with --output."
-        ) from None
+        raise BiodistError(f"Cannot write {path}: {error.strerror}. Choose another name with --output.") from None

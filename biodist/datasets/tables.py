@@ -47,9 +47,7 @@ class Table:
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not empty with its line, from the first on, without the space around cells."""
         with open_text(self.path) as file:
-            reader = csv.reader(
-                islice(file, self.line - 1, None), delimiter=self.separator, skipinitialspace=True
-            )
+            reader = csv.reader(islice(file, self.line - 1, None), delimiter=self.separator, skipinitialspace=True)
             line = self.line
             try:
                 for row in reader:
@@ -63,22 +61,16 @@ class Table:
         """The place of each of these columns that the header has."""
         header = [column_name(cell) for cell in self.first]
         if repeated := [name for name in names if header.count(name) > 1]:
-            raise BiodistError(
-                f"{self.path}, line {self.line}: two columns are named '{repeated[0]}'. Keep one."
-            )
+            raise BiodistError(f"{self.path}, line {self.line}: two columns are named '{repeated[0]}'. Keep one.")
         return {name: header.index(name) for name in names if name in header}
 
-    def records(
-        self, required: Sequence[str], optional: Sequence[str] = ()
-    ) -> Iterator[tuple[int, dict[str, str]]]:
+    def records(self, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[tuple[int, dict[str, str]]]:
         """The rows below the header, by column."""
         columns, width = self.columns([*required, *optional]), len(self.first)
         # A misspelt column would be ignored, and two sessions or two hands would silently become one.
         absent = [name for name in optional if name not in columns]
         for cell in self.first:
-            if column_name(cell) not in columns and (
-                near := get_close_matches(column_name(cell), absent, 1, 0.8)
-            ):
+            if column_name(cell) not in columns and (near := get_close_matches(column_name(cell), absent, 1, 0.8)):
                 raise BiodistError(
                     f"{self.path}, line {self.line}: there is a column '{cell}'. Did you mean '{near[0]}'? "
                     "Name it so, or quite unlike it."
@@ -94,14 +86,10 @@ class Table:
             cells += [""] * (width - len(cells))
             record = {name: cells[place] for name, place in columns.items()}
             if any("\n" in text for text in record.values()):
-                raise BiodistError(
-                    f"{self.path}, line {line}: a cell spans lines. Check its quotation marks."
-                )
+                raise BiodistError(f"{self.path}, line {line}: a cell spans lines. Check its quotation marks.")
             for name in required:
                 if not record[name]:
-                    raise BiodistError(
-                        f"{self.path}, line {line}: the {name} is empty. Fill it in on every row."
-                    )
+                    raise BiodistError(f"{self.path}, line {line}: the {name} is empty. Fill it in on every row.")
             yield line, record
 
 
@@ -120,9 +108,7 @@ def find_table(path: Path, starts: Callable[[list[str]], bool]) -> Table | None:
     return None
 
 
-def read_records(
-    path: Path, required: Sequence[str], optional: Sequence[str] = ()
-) -> list[tuple[int, dict[str, str]]]:
+def read_records(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[tuple[int, dict[str, str]]]:
     table = find_table(path, lambda cells: set(required) <= set(map(column_name, cells)))
     if table is None:
         with open_text(path) as file:

@@ -27,9 +27,7 @@ def join(parts: Sequence[Splits], virtual: bool, seed: int) -> list[Splits]:
 
 def _join(splits: list[Split], virtual: bool, seed: int) -> list[Split]:
     if any(split.pairs is not None or any(u.name != u.identity for u in split.users) for split in splits):
-        raise BiodistError(
-            "A protocol that lists its pairs or names its templates cannot be joined to another."
-        )
+        raise BiodistError("A protocol that lists its pairs or names its templates cannot be joined to another.")
     random = np.random.default_rng(seed)
     users = [{user.identity: user for user in split.users} for split in splits]
     probes: list[dict[str, list[Probe]]] = [defaultdict(list) for _ in splits]
@@ -37,9 +35,7 @@ def _join(splits: list[Split], virtual: bool, seed: int) -> list[Split]:
         for probe in split.probes:
             own[probe.identity].append(probe)
     enrolled = _pair([list(own) for own in users], virtual, random)
-    strangers = _pair(
-        [[i for i in p if i not in u] for p, u in zip(probes, users, strict=True)], virtual, random
-    )
+    strangers = _pair([[i for i in p if i not in u] for p, u in zip(probes, users, strict=True)], virtual, random)
     if len(enrolled) < 2:
         raise BiodistError("The datasets share fewer than two enrolled identities. Use `subjects: virtual`.")
 
@@ -49,9 +45,7 @@ def _join(splits: list[Split], virtual: bool, seed: int) -> list[Split]:
         theirs = [own[identity] for own, identity in zip(probes, identities, strict=True)]
         own_users = [own.get(identity) for own, identity in zip(users, identities, strict=True)]
         subjects = [(user or tried[0]).subject for user, tried in zip(own_users, theirs, strict=True)]
-        name, subject = (
-            (" + ".join(identities), " + ".join(subjects)) if virtual else (identities[0], subjects[0])
-        )
+        name, subject = (" + ".join(identities), " + ".join(subjects)) if virtual else (identities[0], subjects[0])
         if number < len(enrolled):
             images = _in_step([user.rows for user in own_users if user], virtual, random)
             for target, rows in zip(new_users, images, strict=True):
@@ -71,11 +65,7 @@ def _pair(identities: list[list[str]], virtual: bool, random: np.random.Generato
     drawn = [random.permutation(len(own))[:count] for own in identities]
     # In the first dataset's order, which reads its store from front to back.
     order = np.argsort(drawn[0])
-    return list(
-        zip(
-            *([own[n] for n in draw[order]] for own, draw in zip(identities, drawn, strict=True)), strict=True
-        )
-    )
+    return list(zip(*([own[n] for n in draw[order]] for own, draw in zip(identities, drawn, strict=True)), strict=True))
 
 
 def _in_step(samples: Sequence[Sequence], virtual: bool, random: np.random.Generator) -> list[list]:

@@ -3,23 +3,17 @@
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from biodist.errors import BiodistError
 from biodist.kernels.jit import kernel
-from biodist.kernels.local_features import FEATURES, mirrored
+from biodist.kernels.local_features import FEATURES, Window, mirrored
 from biodist.parts.contracts import Codes, descriptor
 
 Feature = Literal["range", "median", "wiener", "std", "entropy", "lbp", "lbp-ri"]
 
 _MOST_DIGITS = 10
 _ROUNDING = 1e-11  # Different windows can have equal entropy, and that must stay a tie.
-
-
-def _odd(window: int) -> int:
-    if window % 2 == 0:
-        raise ValueError("the window needs a centre pixel, so give an odd number")
-    return window
 
 
 def _check(*, features: tuple[str, ...], colour: bool, **_: object) -> None:
@@ -52,7 +46,7 @@ def ilfoe(
     images: np.ndarray,
     *,
     features: Annotated[tuple[Feature, ...], Field(min_length=1)] = ("range", "median", "wiener"),
-    window: Annotated[int, Field(ge=3, le=31), AfterValidator(_odd)] = 9,
+    window: Window = 9,
     threshold: Annotated[float, Field(ge=0, le=1e6)] = 0,
     colour: bool = False,
     panels: Annotated[int, Field(ge=1, le=16)] = 1,

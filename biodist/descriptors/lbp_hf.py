@@ -15,9 +15,7 @@ def _spectra(counts: np.ndarray, points: int) -> np.ndarray:
     runs, steps = 2 ** np.arange(1, points)[:, None] - 1, np.arange(points)
     rotations = table[(runs << steps | runs >> (points - steps)) & (2**points - 1)]
     magnitudes = abs(np.fft.rfft(counts.take(rotations, axis=-1))).reshape(*counts.shape[:-1], -1)
-    return np.concatenate(
-        [magnitudes, counts[..., [table[0], table[-1], bins - 1]]], axis=-1, dtype=np.float32
-    )
+    return np.concatenate([magnitudes, counts[..., [table[0], table[-1], bins - 1]]], axis=-1, dtype=np.float32)
 
 
 @descriptor(stack=True)

@@ -82,9 +82,7 @@ def _filters(window: int, correlation: float) -> tuple[np.ndarray, np.ndarray]:
 
     even = slope(np.outer(box, cosine) + np.outer(cosine, box), 2 * np.outer(cosine, cosine))
     odd = np.sqrt(2) * slope(np.outer(box, sine), np.sqrt(2) * np.outer(cosine, sine))
-    return np.column_stack([cosine, sine])[window // 2 :].astype(np.float32), np.array(
-        [even, odd], np.float32
-    )
+    return np.column_stack([cosine, sine])[window // 2 :].astype(np.float32), np.array([even, odd], np.float32)
 
 
 @descriptor(stack=True)

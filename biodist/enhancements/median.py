@@ -1,22 +1,11 @@
-from typing import Annotated
-
 import numpy as np
-from pydantic import AfterValidator, Field
 
 from biodist.errors import BiodistError
-from biodist.kernels.local_features import mirrored
+from biodist.kernels.local_features import Window, mirrored
 from biodist.kernels.order import local_median
 
 
-def _odd(window: int) -> int:
-    if window % 2 == 0:
-        raise ValueError("the window needs a centre pixel, so give an odd number")
-    return window
-
-
-def median(
-    image: np.ndarray, *, window: Annotated[int, Field(ge=3, le=31), AfterValidator(_odd)] = 5
-) -> np.ndarray:
+def median(image: np.ndarray, *, window: Window = 5) -> np.ndarray:
     """The median of the square `window` around each pixel, with mirrored edges."""
     if min(image.shape[:2]) < window:
         raise BiodistError(

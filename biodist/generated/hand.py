@@ -64,9 +64,7 @@ def hand(
     own = np.random.default_rng([seed, TRAIT, identity, 0])
     lengths, tone = LENGTHS * own.uniform(0.97, 1.03, 4), own.uniform(0.6, 1) * np.array([240, 175, 150])
     rng = np.random.default_rng([seed, TRAIT, identity, 2, visit, sample])
-    change = np.random.default_rng([seed, TRAIT, identity, 1, visit]).uniform(-1, 1, 5) + rng.uniform(
-        -0.5, 0.5, 5
-    )
+    change = np.random.default_rng([seed, TRAIT, identity, 1, visit]).uniform(-1, 1, 5) + rng.uniform(-0.5, 0.5, 5)
     right, down, turn, zoom, exposure = change
     pose = 180 * (1 + 0.03 * zoom) * np.exp(-1j * np.radians(degrees + 3 * turn))
     origin = complex(SHAPE[1] / 2 + 8 * right, SHAPE[0] / 2 + 8 * down)

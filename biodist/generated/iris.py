@@ -54,9 +54,7 @@ def iris(
     size, pigment, opening, *off_centre = np.random.default_rng([*key, 3]).random(5).tolist()
     rng = np.random.default_rng([*key, 2, visit, sample])
     change = 0.8 * np.random.default_rng([*key, 1, visit]).standard_normal(11) + 0.6 * rng.standard_normal(11)
-    down, right, turn, zoom, dilation, exposure, tilt, slope, focus, droop, squint = change.clip(
-        -2.2, 2.2
-    ).tolist()
+    down, right, turn, zoom, dilation, exposure, tilt, slope, focus, droop, squint = change.clip(-2.2, 2.2).tolist()
 
     shape, sway = ((288, 384), 5) if colour else ((280, 320), 11)
     radius = (118 + 12 * size if colour else 90 + 20 * size) * (1 + 0.015 * zoom)

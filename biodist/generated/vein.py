@@ -43,9 +43,7 @@ def _hand(seed: int, identity: int) -> tuple[np.ndarray, np.ndarray, float]:
     peaks = (GAPS[1:] + GAPS[:-1]) / 2 + rng.normal(0, 0.015, 4)
     bumps = rng.uniform(0.04, 0.09, 4) @ np.exp(-(((across - peaks[:, None]) / 0.08) ** 2))
     front = up + bumps - rng.uniform(0.2, 0.5) * across**2 - 0.03
-    shape = np.sqrt((1 - side**4).clip(0) * (front / 0.08).clip(0, 1)) * (
-        1 + 1.5 * bumps * np.exp(-8 * up**2)
-    )
+    shape = np.sqrt((1 - side**4).clip(0) * (front / 0.08).clip(0, 1)) * (1 + 1.5 * bumps * np.exp(-8 * up**2))
     tree = _vein_tree(rng)
     veins = creases(CANVAS, tree, rng.uniform(0.08, 0.3, len(tree)), width=rng.uniform(1.2, 1.8))
     veins += 0.02 * grain(rng, CANVAS, (6, 2.5))

@@ -4,59 +4,13 @@ Each vector lane holds one gallery image, so a word of the probe meets `LANES` i
 alignment is a table of the probe's positions, so the loops know nothing of shifts or edges.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from biodist.kernels.jit import kernel
-from biodist.kernels.lanes import LANES, Lanes, load, splat, store
+from biodist.kernels.lanes import LANES, as_real, count_ones, if_greater, load, splat, store
 
 MASKED = 128
 WORD = 64
-
-
-@intrinsic
-def _and(_: Any, left: Any, right: Any) -> Any:
-    return left(left, right), lambda context, builder, signature, pair: builder.and_(*pair)
-
-
-@intrinsic
-def _xor(_: Any, left: Any, right: Any) -> Any:
-    return left(left, right), lambda context, builder, signature, pair: builder.xor(*pair)
-
-
-@intrinsic
-def _ones(_: Any, words: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        name = f"llvm.ctpop.v{LANES}i64" if isinstance(words, Lanes) else "llvm.ctpop.i64"
-        kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
-
-    return words(words), emit
-
-
-@intrinsic
-def _real(_: Any, counts: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        # AVX2 converts only 32-bit integers.
-        narrow = builder.trunc(arguments[0], ir.VectorType(ir.IntType(32), LANES))
-        return builder.sitofp(narrow, ir.VectorType(ir.FloatType(), LANES))
-
-    return Lanes(types.float32)(counts), emit
-
-
-@intrinsic
-def _if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    """NaN is not less than anything."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", *arguments[:2]), *arguments[2:])
-
-    return then(left, right, then, otherwise), emit
 
 
 @kernel
@@ -109,7 +63,7 @@ def _match(
             for part in range(parts):
                 positions = np.uint64(0)
                 for word in range(starts[part], starts[part + 1]):
-                    positions += _ones(probe[alignment, word, bits])
+                    positions += count_ones(probe[alignment, word, bits])
                 unmasked[part, alignment] = positions
         for block in range(len(blocks)):
             all_differing, all_compared = zero, zero
@@ -123,24 +77,24 @@ def _match(
                         valid = splat(probe[alignment, word, bits])
                         for plane in range(bits):
                             mine = splat(probe[alignment, word, plane])
-                            unequal = _and(_xor(mine, load(blocks, at + plane * LANES)), valid)
+                            unequal = (mine ^ load(blocks, at + plane * LANES)) & valid
                             if has_masks is not None:
-                                unequal = _and(unequal, load(blocks, at + bits * LANES))
-                            differing = differing + _ones(unequal)
+                                unequal = unequal & load(blocks, at + bits * LANES)
+                            differing = differing + count_ones(unequal)
                     compared = splat(unmasked[part, alignment])
                     if has_masks is not None:
                         count = nothing
                         for word in range(first, last):
                             theirs = load(blocks, ((block * words + word) * planes + bits) * LANES)
-                            count = count + _ones(_and(splat(probe[alignment, word, bits]), theirs))
-                        compared = _real(count)
-                    share = _real(differing) / compared
-                    best_compared = _if_less(share, best, compared, best_compared)
-                    best = _if_less(share, best, share, best)
+                            count = count + count_ones(splat(probe[alignment, word, bits]) & theirs)
+                        compared = as_real(count)
+                    share = as_real(differing) / compared
+                    best_compared = if_greater(best, share, compared, best_compared)
+                    best = if_greater(best, share, share, best)
                 all_differing = all_differing + best * best_compared
                 all_compared = all_compared + best_compared
             distance = all_differing / (all_compared * splat(np.float32(bits)))
-            store(distances[index], block * LANES, _if_less(distance, one, distance, one))
+            store(distances[index], block * LANES, if_greater(one, distance, distance, one))
 
 
 def _rows(codes: np.ndarray) -> np.ndarray:

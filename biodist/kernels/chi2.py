@@ -18,9 +18,7 @@ _TINY = np.float32(2.0**-30)
 
 
 @kernel
-def _list_occupied(
-    rows: np.ndarray, start: int, places: np.ndarray, reciprocals: np.ndarray, ends: np.ndarray
-) -> None:
+def _list_occupied(rows: np.ndarray, start: int, places: np.ndarray, reciprocals: np.ndarray, ends: np.ndarray) -> None:
     """Each row's occupied bins in one tile, padded to fours with terms that vanish."""
     end = np.uint64(0)
     for row in range(len(rows)):

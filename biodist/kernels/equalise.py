@@ -46,9 +46,7 @@ def _to_rayleigh(histogram: np.ndarray, clip: float, alpha: float) -> None:
     below = 0.0
     for level in range(LEVELS):
         below += min(histogram[level] + share, limit)
-        histogram[level] = (LEVELS - 1) * min(
-            math.sqrt(-spread * math.log(max(1 - below * reach, 1e-300))), 1.0
-        )
+        histogram[level] = (LEVELS - 1) * min(math.sqrt(-spread * math.log(max(1 - below * reach, 1e-300))), 1.0)
 
 
 @kernel

@@ -76,9 +76,7 @@ def _rough_pupils(small: np.ndarray, grey: np.ndarray) -> Iterator[list[tuple[np
     for _ in range(CENTRES):
         row, column = take_peak(votes)
         limbi = _limbi(grey, row, column)
-        by_mix = [
-            circle_votes(plane, row, column, 2 * most // 3, ALL_ROUND, 1)[LEAST_PUPIL:] for plane in planes
-        ]
+        by_mix = [circle_votes(plane, row, column, 2 * most // 3, ALL_ROUND, 1)[LEAST_PUPIL:] for plane in planes]
         for _ in range(RADII):
             candidates = []
             for mix, pupils in zip(mixes, by_mix, strict=True):
@@ -99,9 +97,7 @@ def _fitted(photo: np.ndarray, grey: np.ndarray, factor: int, mix: np.ndarray, r
     confidence = refine(photo, mix, pupil, factor / 6, 6.0, ALL_ROUND)
     if len(mix) == 1 and confidence < ROUND_IN_GREY:
         return NO_EYE
-    small_pupil = np.array(
-        [(pupil[0] + 0.5) / factor - 0.5, (pupil[1] + 0.5) / factor - 0.5, pupil[2] / factor, 1]
-    )
+    small_pupil = np.array([(pupil[0] + 0.5) / factor - 0.5, (pupil[1] + 0.5) / factor - 0.5, pupil[2] / factor, 1])
     confidence *= min(small_pupil[2] / SURE_PUPIL, 1)
     if confidence < POSSIBLE:
         return NO_EYE
@@ -112,9 +108,7 @@ def _fitted(photo: np.ndarray, grey: np.ndarray, factor: int, mix: np.ndarray, r
     limbus = limbi[outer]
     limbus[0] = small_pupil[0]  # The sides say little about the row, and eyelids mislead the votes.
     confidence *= math.sqrt(refine(grey[..., None], PUPIL_MIXES[1][0], limbus, 0.4, 3.5, SIDES))
-    confidence *= min(limbus[2] / SURE_IRIS, 1) * min(
-        limbus_contrast(grey, small_pupil, limbus) / CLEAR_CONTRAST, 1
-    )
+    confidence *= min(limbus[2] / SURE_IRIS, 1) * min(limbus_contrast(grey, small_pupil, limbus) / CLEAR_CONTRAST, 1)
     return Eye(pupil, enlarged(limbus), float(confidence)) if _nested(small_pupil, limbus) else NO_EYE
 
 
@@ -141,9 +135,7 @@ def _closer(photo: np.ndarray, factor: int, eye: Eye) -> Eye:
 def find_eye(photo: np.ndarray) -> Eye:
     """The circles of a C-contiguous photo, in which one eye takes up much of the frame."""
     if min(photo.shape[:2]) < SMALL_SIDE:
-        raise AcquisitionError(
-            f"The photo is too small to show an iris. Use {SMALL_SIDE} pixels a side or more."
-        )
+        raise AcquisitionError(f"The photo is too small to show an iris. Use {SMALL_SIDE} pixels a side or more.")
     photo, factor = photo.reshape(*photo.shape[:2], -1), round(min(photo.shape[:2]) / SMALL_SIDE)
     best = _search(photo, factor)
     if factor > 2 and 0 < best.limbus[2] < SURE_IRIS * factor:

@@ -45,9 +45,7 @@ def _renormalised(costs: np.ndarray) -> np.ndarray:
     return costs - least + np.log1p(others.sum(axis=1, keepdims=True))
 
 
-def combine(
-    parts: Sequence[np.ndarray], rule: str, weights: Sequence[float], probabilities: bool
-) -> np.ndarray:
+def combine(parts: Sequence[np.ndarray], rule: str, weights: Sequence[float], probabilities: bool) -> np.ndarray:
     """`min` and `max` are of similarity: `min` trusts the part that is least sure of a match.
 
     With `probabilities`, the parts and the result are -ln P(user).
@@ -55,9 +53,7 @@ def combine(
     stack = np.array(parts, np.float64)
     shares = np.array(weights, np.float64)[:, None, None]
     if rule in ("min", "max"):
-        fused = np.where(
-            np.isinf(stack).any(axis=0), np.inf, stack.max(axis=0) if rule == "min" else stack.min(axis=0)
-        )
+        fused = np.where(np.isinf(stack).any(axis=0), np.inf, stack.max(axis=0) if rule == "min" else stack.min(axis=0))
     elif probabilities and rule != "product":
         with np.errstate(invalid="ignore"):
             fused = -np.logaddexp.reduce(np.log(shares) - stack, axis=0)

@@ -23,16 +23,12 @@ def _quadrant(sigma: float, aspect: float, wavelength: float) -> np.ndarray:
     y, x = np.mgrid[-radius : radius + 1, -radius : radius + 1]
     angle = np.arange(DIRECTIONS)[:, None, None] * np.pi / DIRECTIONS
     across, along = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
-    bank = np.exp(-(across**2 + (along / aspect) ** 2) / (2 * sigma**2)) * np.cos(
-        2 * np.pi * across / wavelength
-    )
+    bank = np.exp(-(across**2 + (along / aspect) ** 2) / (2 * sigma**2)) * np.cos(2 * np.pi * across / wavelength)
     bank = (bank - bank.mean(axis=(1, 2), keepdims=True))[:, radius:, radius:]
     # Folding counts the axes twice.
     bank[:, 0] /= 2
     bank[:, :, 0] /= 2
-    return np.array(
-        [bank[[0, 3]], (bank[[1, 2]] + bank[[5, 4]]) / 2, (bank[[1, 2]] - bank[[5, 4]]) / 2], np.float32
-    )
+    return np.array([bank[[0, 3]], (bank[[1, 2]] + bank[[5, 4]]) / 2, (bank[[1, 2]] - bank[[5, 4]]) / 2], np.float32)
 
 
 @kernel
@@ -106,9 +102,7 @@ def _mirrored(indices: np.ndarray, size: int) -> np.ndarray:
 class GaborGrid:
     """The responses of images of one shape, at the middle of each square of `step` pixels."""
 
-    def __init__(
-        self, shape: tuple[int, ...], sigma: float, aspect: float, wavelength: float, step: int
-    ) -> None:
+    def __init__(self, shape: tuple[int, ...], sigma: float, aspect: float, wavelength: float, step: int) -> None:
         self.weights, self.step = _quadrant(sigma, aspect, wavelength), step
         self.shape = height, width = -(-shape[0] // step), -(-shape[1] // step)
         radius = self.weights.shape[2] - 1

@@ -10,6 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 from biodist.kernels.jit import intrinsic
@@ -69,19 +70,63 @@ def splat(_: Any, value: Any) -> Any:
     return Lanes(value)(value), emit
 
 
+def _greater(builder: Any, dtype: Any, left: Any, right: Any) -> Any:
+    if isinstance(dtype, types.Float):
+        return builder.fcmp_ordered(">", left, right)
+    return (builder.icmp_signed if dtype.signed else builder.icmp_unsigned)(">", left, right)
+
+
+@intrinsic
+def if_greater(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """NaN is neither greater nor less than anything."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(_greater(builder, left.dtype, *arguments[:2]), *arguments[2:])
+
+    return then(left, right, then, otherwise), emit
+
+
+@intrinsic
+def count_greater(_: Any, counts: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        minus_one = builder.sext(_greater(builder, left.dtype, *arguments[1:]), arguments[0].type)
+        return builder.sub(arguments[0], minus_one)
+
+    return counts(counts, left, right), emit
+
+
 @intrinsic
 def push_greater(_: Any, bits: Any, left: Any, right: Any) -> Any:
     """`2 * bits + (left > right)`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        compare = builder.fcmp_ordered if isinstance(left.dtype, types.Float) else builder.icmp_signed
-        minus_one = builder.sext(compare(">", *arguments[1:]), arguments[0].type)
+        minus_one = builder.sext(_greater(builder, left.dtype, *arguments[1:]), arguments[0].type)
         return builder.sub(builder.add(arguments[0], arguments[0]), minus_one)
 
     return bits(bits, left, right), emit
 
 
-def _define(operation: Any, on_integers: str, on_floats: str) -> None:
+@intrinsic
+def count_ones(_: Any, words: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name = f"llvm.ctpop.v{LANES}i64" if isinstance(words, Lanes) else "llvm.ctpop.i64"
+        kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return words(words), emit
+
+
+@intrinsic
+def as_real(_: Any, counts: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # AVX2 converts only 32-bit integers.
+        narrow = builder.trunc(arguments[0], ir.VectorType(ir.IntType(32), LANES))
+        return builder.sitofp(narrow, ir.VectorType(ir.FloatType(), LANES))
+
+    return Lanes(types.float32)(counts), emit
+
+
+def _define(operation: Any, on_integers: str, on_floats: str = "") -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         name = on_floats if isinstance(left.dtype, types.Float) else on_integers
@@ -92,6 +137,8 @@ def _define(operation: Any, on_integers: str, on_floats: str) -> None:
         return (lambda left, right: apply(left, right)) if isinstance(left, Lanes) and left == right else None
 
 
+_define(operator.and_, "and_")
+_define(operator.xor, "xor")
 _define(operator.add, "add", "fadd")
 _define(operator.sub, "sub", "fsub")
 _define(operator.mul, "mul", "fmul")

@@ -1,8 +1,10 @@
 """ILFOE's local features. Each takes `(image, row, column)` from `mirrored` and drops its margin."""
 
 from collections.abc import Callable
+from typing import Annotated
 
 import numpy as np
+from pydantic import AfterValidator, Field
 
 from biodist.kernels.jit import kernel
 from biodist.kernels.lanes import LANES, load, store
@@ -11,6 +13,15 @@ from biodist.kernels.order import SLACK, inner_shape, local_median, local_range,
 from biodist.kernels.patterns import local_patterns
 
 _ENTROPY_UNIT = 2**44  # Whole multiples of its inverse add up without drift as the window slides.
+
+
+def _odd(window: int) -> int:
+    if window % 2 == 0:
+        raise ValueError("the window needs a centre pixel, so give an odd number")
+    return window
+
+
+Window = Annotated[int, Field(ge=3, le=31), AfterValidator(_odd)]
 
 
 @kernel
@@ -30,9 +41,7 @@ def _mirror(images: np.ndarray, margin: int, padded: np.ndarray) -> None:
 
 def mirrored(images: np.ndarray, window: int) -> np.ndarray:
     """With a margin of half a window, as in `c b a | a b c`. The images must be at least that large."""
-    padded = with_slack(
-        (len(images), images.shape[1] + window - 1, images.shape[2] + window - 1), images.dtype
-    )
+    padded = with_slack((len(images), images.shape[1] + window - 1, images.shape[2] + window - 1), images.dtype)
     _mirror(np.ascontiguousarray(images), window // 2, padded)
     return padded
 
@@ -62,9 +71,7 @@ def _moments(image: np.ndarray, window: int, work: np.ndarray, sums: np.ndarray,
             store(squares, at, square)
         line, spread = sums[row * width :], spreads[row]
         for at in range(columns):
-            spread[at] = max(
-                area * np.float64(squares[at]) - np.float64(line[at]) * np.float64(line[at]), 0.0
-            )
+            spread[at] = max(area * np.float64(squares[at]) - np.float64(line[at]) * np.float64(line[at]), 0.0)
 
 
 def _workspace(padded: np.ndarray, window: int) -> np.ndarray:
@@ -139,9 +146,7 @@ def local_entropy(padded: np.ndarray, window: int) -> np.ndarray:
 def local_pattern(padded: np.ndarray, window: int) -> np.ndarray:
     """The LBP code of 8 points on the largest circle in the window."""
     radius = window // 2
-    return np.ascontiguousarray(
-        local_patterns(padded, 8, float(radius))[0][:, radius:-radius, radius:-radius]
-    )
+    return np.ascontiguousarray(local_patterns(padded, 8, float(radius))[0][:, radius:-radius, radius:-radius])
 
 
 def local_invariant_pattern(padded: np.ndarray, window: int) -> np.ndarray:

@@ -7,9 +7,7 @@ BATCH = 128
 """Images added to a machine at a time."""
 
 
-def one_against_rest(
-    similarities: np.ndarray, users: np.ndarray, cost: float
-) -> tuple[np.ndarray, np.ndarray]:
+def one_against_rest(similarities: np.ndarray, users: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
     """The weight of each image, `(user, image)`, and the bias in each user's machine.
 
     A machine rests on a user's own images and a few near ones. libsvm is given those, then also any

@@ -7,42 +7,16 @@ elements past the end of their input and write as many past the end of their out
 from typing import Any
 
 import numpy as np
-from numba import extending, types
 
 from biodist.kernels.jit import kernel
-from biodist.kernels.lanes import LANES, load, splat, store
+from biodist.kernels.lanes import LANES, count_greater, if_greater, load, splat, store
 
 SLACK = 2 * LANES
-
-intrinsic: Any = extending.intrinsic  # Its type hints count the context, which callers do not pass.
 
 
 def with_slack(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     """An unfilled array that kernels may overrun by `SLACK` elements."""
     return np.empty(int(np.prod(shape)) + SLACK, dtype)[:-SLACK].reshape(shape)
-
-
-def _greater(builder: Any, dtype: Any, left: Any, right: Any) -> Any:
-    if isinstance(dtype, types.Float):
-        return builder.fcmp_ordered(">", left, right)
-    return (builder.icmp_signed if dtype.signed else builder.icmp_unsigned)(">", left, right)
-
-
-@intrinsic
-def _if_greater(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.select(_greater(builder, left.dtype, *arguments[:2]), *arguments[2:])
-
-    return then(left, right, then, otherwise), emit
-
-
-@intrinsic
-def _count_greater(_: Any, counts: Any, left: Any, right: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        minus_one = builder.sext(_greater(builder, left.dtype, *arguments[1:]), arguments[0].type)
-        return builder.sub(arguments[0], minus_one)
-
-    return counts(counts, left, right), emit
 
 
 @kernel
@@ -55,7 +29,7 @@ def _ranges(padded: np.ndarray, window: int, ranges: np.ndarray) -> None:
             low = high = load(padded, start)
             for down in range(1, window):
                 value = load(padded, start + down * width)
-                low, high = _if_greater(low, value, value, low), _if_greater(high, value, high, value)
+                low, high = if_greater(low, value, value, low), if_greater(high, value, high, value)
             store(lows, at, low)
             store(highs, at, high)
         for row in range(rows):
@@ -64,14 +38,12 @@ def _ranges(padded: np.ndarray, window: int, ranges: np.ndarray) -> None:
                 low, high = load(lows, at), load(highs, at)
                 for across in range(1, window):
                     lower, higher = load(lows, at + across), load(highs, at + across)
-                    low, high = _if_greater(low, lower, lower, low), _if_greater(high, higher, high, higher)
+                    low, high = if_greater(low, lower, lower, low), if_greater(high, higher, high, higher)
                 store(ranges, (image * rows + row) * columns + column, high - low)
 
 
 @kernel
-def _medians(
-    keys: np.ndarray, offsets: np.ndarray, steps: np.ndarray, limits: np.ndarray, medians: np.ndarray
-) -> None:
+def _medians(keys: np.ndarray, offsets: np.ndarray, steps: np.ndarray, limits: np.ndarray, medians: np.ndarray) -> None:
     """Bit by bit, the greatest value that has no more than half of the window below it."""
     (_, height, width), (images, rows, columns) = keys.shape, medians.shape
     zero, least, half = splat(limits[0]), splat(limits[1]), splat(limits[2])
@@ -84,12 +56,10 @@ def _medians(
                     left_trial, right_trial = left + splat(step), right + splat(step)
                     left_below = right_below = zero
                     for offset in offsets:
-                        left_below = _count_greater(left_below, left_trial, load(keys, at + offset))
-                        right_below = _count_greater(
-                            right_below, right_trial, load(keys, at + offset + LANES)
-                        )
-                    left = _if_greater(left_below, half, left, left_trial)
-                    right = _if_greater(right_below, half, right, right_trial)
+                        left_below = count_greater(left_below, left_trial, load(keys, at + offset))
+                        right_below = count_greater(right_below, right_trial, load(keys, at + offset + LANES))
+                    left = if_greater(left_below, half, left, left_trial)
+                    right = if_greater(right_below, half, right, right_trial)
                 to = (image * rows + row) * columns + column
                 store(medians, to, left - least)
                 store(medians, to + LANES, right - least)

@@ -29,9 +29,7 @@ def bilinear(plane: np.ndarray, row: float, column: float) -> float:
 
 
 @kernel
-def _edges(
-    photo: np.ndarray, mix: np.ndarray, circle: np.ndarray, step: float, used: np.ndarray
-) -> np.ndarray:
+def _edges(photo: np.ndarray, mix: np.ndarray, circle: np.ndarray, step: float, used: np.ndarray) -> np.ndarray:
     """How far outside the circle each used ray rises most, in steps. NaN where it has no such peak."""
     profiles = np.zeros((_RAYS, 2 * (_BAND + _SPAN) + 1))
     for channel in range(len(mix)):

@@ -21,9 +21,7 @@ def _within_users(vectors: np.ndarray, users: np.ndarray) -> np.ndarray | None:
         return None
     order = np.argsort(users, kind="stable")
     ordered = vectors[order]
-    ordered -= (np.add.reduceat(ordered, np.cumsum(counts) - counts) / counts[:, None].astype(np.float32))[
-        users[order]
-    ]
+    ordered -= (np.add.reduceat(ordered, np.cumsum(counts) - counts) / counts[:, None].astype(np.float32))[users[order]]
     return np.einsum("ij,ij->j", ordered, ordered) / (len(users) - len(counts))
 
 

@@ -51,12 +51,7 @@ def describe(images: Any, method: str | dict[str, Any] | Callable[..., Any], **s
             images = np.asarray(images)
         except ValueError:
             raise BiodistError("The images differ in size. Resize them to one.") from None
-    if (
-        images.ndim < 3
-        or images.shape[3:] not in ((), (3,))
-        or not images.size
-        or images.dtype.kind not in "buif"
-    ):
+    if images.ndim < 3 or images.shape[3:] not in ((), (3,)) or not images.size or images.dtype.kind not in "buif":
         raise BiodistError(
             f"Images are numbers of shape (sample, row, column) or (sample, row, column, 3), not {images.dtype} "
             f"of shape {images.shape}. For one image, pass image[None]."
@@ -87,14 +82,9 @@ def _pipeline(method: str | dict[str, Any] | Callable[..., Any], settings: dict[
     return variant.steps
 
 
-def _cube(
-    steps: tuple[Part, ...], description: Description, images: np.ndarray, first: int = 0
-) -> np.ndarray:
+def _cube(steps: tuple[Part, ...], description: Description, images: np.ndarray, first: int = 0) -> np.ndarray:
     images, names = as_pixels(images), [f"image {first + n}" for n in range(len(images))]
-    if (
-        images.dtype.kind == "f"
-        and not (finite := np.isfinite(images).reshape(len(images), -1).all(axis=1)).all()
-    ):
+    if images.dtype.kind == "f" and not (finite := np.isfinite(images).reshape(len(images), -1).all(axis=1)).all():
         raise BiodistError(f"There is NaN or infinity in {names[finite.argmin()]}. Fill those pixels in.")
     return description.cube(enhanced(images, steps, names, description.in_colour) if steps else images, names)
 
@@ -108,6 +98,4 @@ def _lazily(cube_of: Callable[..., np.ndarray], images: Any) -> Any:
         return cube_of(pixels, block_info[0]["array-location"][0][0]) if len(pixels) else like
 
     chunks = images.chunks[0], *like.shape[1:]
-    return images.map_blocks(
-        block, chunks=chunks, drop_axis=list(range(3, images.ndim)), meta=like[:, :0, :0]
-    )
+    return images.map_blocks(block, chunks=chunks, drop_axis=list(range(3, images.ndim)), meta=like[:, :0, :0])

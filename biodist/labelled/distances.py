@@ -42,9 +42,7 @@ def chi2(probes: Any, gallery: Any) -> xr.DataArray:
         import dask.array as da
 
         features = tuple(range(2, first.ndim + 1))
-        first, second = (
-            da.asarray(cube).rechunk(dict.fromkeys(range(1, cube.ndim), -1)) for cube in (first, second)
-        )
+        first, second = (da.asarray(cube).rechunk(dict.fromkeys(range(1, cube.ndim), -1)) for cube in (first, second))
         meta = np.empty((0, 0), np.float32)
         distances = da.blockwise(
             chi2_of_arrays, (0, 1), first, (0, *features), second, (1, *features), concatenate=True, meta=meta

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from biodist.sources import closure, digest_of, folder_reader, source_digest
 
-_DATA_ENDINGS = tuple([".npy", ".npz", ".mat", ".h5", ".pt", ".pth", ".onnx", ".safetensors", ".pkl", ".joblib", ".json", ".yaml", ".toml"])
+_DATA_ENDINGS = (".npy", ".npz", ".mat", ".h5", ".pt", ".pth", ".onnx", ".safetensors", ".pkl", ".json", ".yaml")
 _distributions = cache(metadata.packages_distributions)
 
 

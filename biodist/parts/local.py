@@ -134,11 +134,7 @@ def _without_unused_functions(tree: ast.Module, function: str) -> ast.Module:
         return isinstance(node, ast.FunctionDef) and all(_names(d) & harmless for d in node.decorator_list)
 
     def is_script(node: ast.stmt) -> bool:
-        return (
-            isinstance(node, ast.If)
-            and not node.orelse
-            and ast.unparse(node.test) == "__name__ == '__main__'"
-        )
+        return isinstance(node, ast.If) and not node.orelse and ast.unparse(node.test) == "__name__ == '__main__'"
 
     body, used = [node for node in tree.body if not is_script(node)], {function}
     while True:

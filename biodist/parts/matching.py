@@ -44,9 +44,7 @@ class Matching:
         """
         _, starts, counts = np.unique(users, return_index=True, return_counts=True)
         if self.templates == "centroid":
-            gallery = (
-                np.add.reduceat(gallery, starts, dtype=np.float32) / counts.astype(np.float32)[:, None, None]
-            )
+            gallery = np.add.reduceat(gallery, starts, dtype=np.float32) / counts.astype(np.float32)[:, None, None]
             starts = users = np.arange(len(starts))
         if user_keys is None:
             distances = self._match(probes, gallery)
@@ -58,10 +56,7 @@ class Matching:
             np.put_along_axis(kept, user_keys, True, axis=2)
             distances = self._match(probes, gallery, kept[users])
         else:
-            each = [
-                self._match(cut(probes, key), cut(gallery[users == n], key))
-                for n, key in enumerate(user_keys)
-            ]
+            each = [self._match(cut(probes, key), cut(gallery[users == n], key)) for n, key in enumerate(user_keys)]
             distances = np.hstack(each)
         if len(starts) == len(gallery):
             return distances

@@ -75,9 +75,7 @@ def _safe(codes: Codes, shape: tuple[int, ...]) -> Codes:
                 f"no code at all: it leaves out a border of {codes.border}, and the image has only "
                 f"{shape[1]}×{shape[2]} pixels. Use a smaller radius or window, or larger images."
             )
-    return replace(
-        codes, layers=[_in_table(layer, table.size, codes.border) for layer in codes.layers], table=table
-    )
+    return replace(codes, layers=[_in_table(layer, table.size, codes.border) for layer in codes.layers], table=table)
 
 
 def _in_table(layer: np.ndarray, known: int, border: int) -> np.ndarray:

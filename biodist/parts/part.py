@@ -108,9 +108,7 @@ class Part:
     def recipe(self) -> dict[str, Any]:
         # A default that is not plain data is part of the source, and so of its digest.
         settings = to_jsonable_python(self.settings, fallback=lambda _: None, inf_nan_mode="strings")
-        texts = [
-            text for value in settings.values() for text in (value if isinstance(value, list) else [value])
-        ]
+        texts = [text for value in settings.values() for text in (value if isinstance(value, list) else [value])]
         files = data_digests(texts, [Path.cwd()], endings=("",))
         function = getattr(self.code, "function", "")
         return {"function": function, "settings": settings, "code": self.code.digest, "files": files}

@@ -61,9 +61,7 @@ def _digest(module: str) -> str:
         return source_digest(module)
     folder, package = module_folder(module), module.partition(".")[0]
     if folder is None:
-        raise BiodistError(
-            f"No module named '{module}' is installed. For a file, write {module}.py:function."
-        )
+        raise BiodistError(f"No module named '{module}' is installed. For a file, write {module}.py:function.")
     read = folder_reader(folder)
     files, others = closure(module, lambda name: read(name) if name.startswith(package) else None)
     return fingerprint([digest_of(files), library_digests([*others, module])])
@@ -83,9 +81,7 @@ def offered(kind: str) -> dict[str, str]:
 def users_traceback(error: BaseException, code: Code | None = None) -> str:
     """The traceback of an error in a part, without biodist's own frames."""
     report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [
-        f for f in report.stack if not f.filename.startswith((f"{PACKAGE}{os.sep}", "<frozen"))
-    ]
+    report.stack[:] = [f for f in report.stack if not f.filename.startswith((f"{PACKAGE}{os.sep}", "<frozen"))]
     if isinstance(error, SyntaxError):
         report.stack.clear()
     text = "".join(report.format()).rstrip()
@@ -122,11 +118,7 @@ def find(kind: str, name: str) -> Code:
     except BiodistError:
         raise
     except Exception as error:
-        if (
-            isinstance(error, AttributeError)
-            and inspect.ismodule(error.obj)
-            and name.endswith(f":{error.name}")
-        ):
+        if isinstance(error, AttributeError) and inspect.ismodule(error.obj) and name.endswith(f":{error.name}"):
             functions = [key for key, value in vars(error.obj).items() if callable(value)]
             raise BiodistError(f"{name} does not exist. {suggest(error.name or '', functions)}") from None
         raise BiodistError(f"{name} cannot be imported:\n{users_traceback(error, code)}") from None

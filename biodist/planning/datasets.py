@@ -53,9 +53,7 @@ def read_dataset(name: str, settings: Dataset, methods: Methods, spread: Spread)
         with under("root"):
             root = expanded(settings.root or "").absolute()
             if not root.is_dir():
-                raise BiodistError(
-                    f"There is no folder {root}. Relative paths start at the working directory."
-                )
+                raise BiodistError(f"There is no folder {root}. Relative paths start at the working directory.")
         listing, groups = _list(root, settings)
         samples = [listing.samples[row] for row in _kept(listing.samples, settings)]
         photos = Photos(samples, file_digests(root, [sample.path for sample in samples], spread(root)), root)
@@ -67,15 +65,16 @@ def read_dataset(name: str, settings: Dataset, methods: Methods, spread: Spread)
             splits, dropped = by_counts(photos.samples, **settings.protocol.model_dump(exclude={"bob"}))
         for split in splits:
             if not all(split.trials):
-                raise BiodistError(
-                    "Error rates need both genuine and impostor trials, and one kind is missing."
-                )
-            if (
-                settings.on_failure == "error"
-            ):  # Else blank files may be equal; the pixels are compared later.
+                raise BiodistError("Error rates need both genuine and impostor trials, and one kind is missing.")
+            if settings.on_failure == "error":  # Else blank files may be equal; the pixels are compared later.
                 split.refuse_leaks(photos.digests, photos.paths)
 
+    paths = [sample.path for sample in listing.samples] if settings.exclude else []
     notes = {
+        "Images that the study excludes": [path for path in paths if _is_excluded(path, settings.exclude)],
+        "Entries of `exclude` that match no image": [
+            pattern for pattern in settings.exclude if not any(_is_excluded(path, [pattern]) for path in paths)
+        ],
         "Images that do not match the naming, and are left out": listing.unmatched,
         "Identities dropped for having too few images": dropped,
     }
@@ -96,31 +95,25 @@ def _list(root: Path, settings: Dataset) -> tuple[Listing, dict[str, BobGroup]]:
         with under("manifest"):
             return by_manifest(root, beside_root(settings.manifest)), {}
     with under("layout" if settings.layout else "pattern"):
-        return by_layout(root, settings.layout) if settings.layout else by_pattern(
-            root, settings.pattern or ""
-        ), {}
+        return by_layout(root, settings.layout) if settings.layout else by_pattern(root, settings.pattern or ""), {}
+
+
+def _is_excluded(path: str, patterns: list[str]) -> bool:
+    return any(path == pattern or fnmatchcase(path, pattern) for pattern in patterns)
 
 
 def _kept(samples: list[Sample], settings: Dataset) -> list[int]:
-    keep, rows = settings.keep, list(range(len(samples)))
-    for pattern in settings.exclude:
-        left = [n for n in rows if samples[n].path != pattern and not fnmatchcase(samples[n].path, pattern)]
-        if len(left) == len(rows):
-            raise SettingError(
-                ("exclude",), f"'{pattern}' matches no image. Write paths from the root, or remove it."
-            )
-        rows = left
-    sides = keep.sides and [
-        {"left": "L", "right": "R", "l": "L", "r": "R"}.get(s.lower(), s) for s in keep.sides
-    ]
-    for key, field, wanted in (("sessions", "session", keep.sessions), ("sides", "side", sides)):
+    keep = settings.keep
+    rows = [n for n, sample in enumerate(samples) if not _is_excluded(sample.path, settings.exclude)]
+    sides = keep.sides and [{"left": "L", "right": "R", "l": "L", "r": "R"}.get(s.lower(), s) for s in keep.sides]
+    for key, wanted in (("sessions", keep.sessions), ("sides", sides)):
         if wanted:
-            present = dict.fromkeys(getattr(sample, field) for sample in samples)
+            # A side may go on with a finger, as in L-index.
+            labels = [{s.session} if key == "sessions" else {s.side, s.side.partition("-")[0]} for s in samples]
+            present = sorted(set().union(*labels))
             if absent := [value for value in wanted if value not in present]:
-                raise SettingError(
-                    ("keep", key), f"No image has '{absent[0]}'. There are: {some(map(repr, present))}."
-                )
-            rows = [n for n in rows if getattr(samples[n], field) in wanted]
+                raise SettingError(("keep", key), f"No image has '{absent[0]}'. There are: {some(map(repr, present))}.")
+            rows = [n for n in rows if labels[n].intersection(wanted)]
     if keep.identities:
         first = set(list(dict.fromkeys(samples[n].identity for n in rows))[: keep.identities])
         rows = [n for n in rows if samples[n].identity in first]
@@ -136,16 +129,12 @@ def _from_bob(groups: dict[str, BobGroup], photos: Photos) -> Splits:
     def split(group: BobGroup) -> Split:
         rows = {name: tuple(row[s.path] for s in own if s.path in row) for name, own in group.enrol.items()}
         users = [
-            User(name, own[0].identity, own[0].subject, rows[name])
-            for name, own in group.enrol.items()
-            if rows[name]
+            User(name, own[0].identity, own[0].subject, rows[name]) for name, own in group.enrol.items() if rows[name]
         ]
         probes = [Probe(s.path, s.identity, s.subject, row[s.path]) for s in group.probes if s.path in row]
         if group.pairs is None:
             return Split(users, probes)
-        return Split(
-            users, probes, frozenset(pair for pair in group.pairs if rows.get(pair[0]) and pair[1] in row)
-        )
+        return Split(users, probes, frozenset(pair for pair in group.pairs if rows.get(pair[0]) and pair[1] in row))
 
     *development, evaluation = (split(groups[name]) for name in ("dev", "eval") if name in groups)
     return Splits([evaluation], development)

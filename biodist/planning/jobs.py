@@ -57,9 +57,7 @@ class Job:
 
     @cached_property
     def recipe(self) -> dict[str, Any]:
-        return substituted(self.arguments, _as_recipe) | {
-            "code": source_digest(f"biodist.stages.{self.stage}")
-        }
+        return substituted(self.arguments, _as_recipe) | {"code": source_digest(f"biodist.stages.{self.stage}")}
 
     @cached_property
     def name(self) -> str:
@@ -72,9 +70,7 @@ class Job:
     @cached_property
     def inputs(self) -> list["Job"]:
         found: dict[str, Job] = {}
-        substituted(
-            self.arguments, lambda value: isinstance(value, Job) and found.setdefault(value.name, value)
-        )
+        substituted(self.arguments, lambda value: isinstance(value, Job) and found.setdefault(value.name, value))
         return list(found.values())
 
     def lineage(self, seen: set[str] | None = None) -> Iterator["Job"]:

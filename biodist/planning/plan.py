@@ -48,9 +48,7 @@ def make_plan(study: Study, spread: Spread = lambda root: map) -> Plan:
             with under("datasets", name, "methods", number):
                 for variant in variants[method]:
                     entries = _entries(plan, name, variant.name, data, variant, data.splits)
-                    plan.entries += [
-                        entry | {"sweep": method if variant.swept else None} for entry in entries
-                    ]
+                    plan.entries += [entry | {"sweep": method if variant.swept else None} for entry in entries]
     for name, entry in study.multimodal.items():
         with under("multimodal", name):
             _add_multimodal(plan, name, entry, [variants[method] for method in entry.parts.values()])
@@ -63,9 +61,7 @@ def make_plan(study: Study, spread: Spread = lambda root: map) -> Plan:
     )
     datasets = [_summary(plan, name) for name in plan.splits]
     arguments = {"entries": plan.entries, "datasets": datasets, "settings": settings_text}
-    report = Job(
-        "report", "the study", arguments | {"embed": study.report.images, "layout": _report_layout()}
-    )
+    report = Job("report", "the study", arguments | {"embed": study.report.images, "layout": _report_layout()})
     plan.jobs = {job.name: job for job in report.lineage()}
     return plan
 
@@ -78,18 +74,14 @@ def _report_layout() -> str:
 
 def _used_methods(study: Study) -> list[str]:
     names = [name for dataset in study.datasets.values() for name in dataset.methods]
-    return list(
-        dict.fromkeys(names + [name for entry in study.multimodal.values() for name in entry.parts.values()])
-    )
+    return list(dict.fromkeys(names + [name for entry in study.multimodal.values() for name in entry.parts.values()]))
 
 
 def _check_names(study: Study, methods: Methods) -> None:
     fused = {dataset for entry in study.multimodal.values() for dataset in entry.parts}
     for name, dataset in study.datasets.items():
         if not dataset.methods and name not in fused:
-            raise SettingError(
-                ("datasets", name), "List its `methods`, such as [lbp-u-8-1]. See `biodist list`."
-            )
+            raise SettingError(("datasets", name), "List its `methods`, such as [lbp-u-8-1]. See `biodist list`.")
         for number, method in enumerate(dataset.methods):
             with under("datasets", name, "methods", number):
                 methods.check_name(method)
@@ -99,24 +91,16 @@ def _check_names(study: Study, methods: Methods) -> None:
         with under("multimodal", name):
             if name in study.datasets:
                 raise BiodistError("A dataset has this name too. Choose another.")
-            if entry.weights and (
-                set(entry.weights) != set(entry.parts) or "weighted-sum" not in entry.fusion
-            ):
-                raise SettingError(
-                    ("weights",), "Give a weight to each part, and list weighted-sum in `fusion`."
-                )
+            if entry.weights and (set(entry.weights) != set(entry.parts) or "weighted-sum" not in entry.fusion):
+                raise SettingError(("weights",), "Give a weight to each part, and list weighted-sum in `fusion`.")
             for dataset_name, method in entry.parts.items():
                 with under("parts", dataset_name):
                     if dataset_name not in study.datasets:
-                        raise BiodistError(
-                            f"There is no such dataset. {suggest(dataset_name, study.datasets)}"
-                        )
+                        raise BiodistError(f"There is no such dataset. {suggest(dataset_name, study.datasets)}")
                     methods.check_name(method)
 
 
-def _entry(
-    plan: Plan, dataset: str, method: str, scenario: str, scores: list[Job], development: list[Job]
-) -> dict:
+def _entry(plan: Plan, dataset: str, method: str, scenario: str, scores: list[Job], development: list[Job]) -> dict:
     arguments = {"scores": scores, "development": development, "settings": plan.study.evaluation}
     label = f"{dataset}, {method}" + ("" if scenario == "standard" else f" ({scenario})")
     return {
@@ -130,9 +114,7 @@ def _entry(
     }
 
 
-def _entries(
-    plan: Plan, dataset: str, name: str, data: Data, method: Variant, splits: Splits
-) -> Iterator[dict]:
+def _entries(plan: Plan, dataset: str, name: str, data: Data, method: Variant, splits: Splits) -> Iterator[dict]:
     sources = [Source(data, method, draw) for draw in Draw.all_of(splits)]
     is_single = isinstance(method.steps, Pipeline)
     details = {
@@ -161,11 +143,7 @@ def _add_multimodal(plan: Plan, name: str, entry: Multimodal, variants: Sequence
     draws = zip(*map(Draw.all_of, joined), strict=True)
     sources = [[Source(*part) for part in zip(datasets, methods, draw, strict=True)] for draw in draws]
     for rule in dict.fromkeys(entry.fusion):
-        weights = (
-            [entry.weights[part] for part in entry.parts]
-            if entry.weights and rule == "weighted-sum"
-            else None
-        )
+        weights = [entry.weights[part] for part in entry.parts] if entry.weights and rule == "weighted-sum" else None
         fusion, label = checked_fusion(methods, rule, weights), f"{name}, {rule}"
         details = {"settings": {"fuse": names, "rule": rule, "weights": weights}, "parts": names}
         for scenario in scenarios(methods):

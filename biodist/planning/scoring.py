@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from biodist.datasets.digests import file_digests
@@ -26,8 +27,7 @@ class Draw:
 
     @classmethod
     def all_of(cls, splits: Splits) -> list["Draw"]:
-        development = splits.development or [None] * len(splits.evaluation)
-        return [cls(*pair) for pair in zip(splits.evaluation, development, strict=True)]
+        return [cls(*pair) for pair in zip_longest(splits.evaluation, splits.development)]
 
     @property
     def reference(self) -> "Draw":
@@ -51,6 +51,9 @@ class Source:
     @property
     def label(self) -> str:
         return f"{self.data.name}, {self.method.name}"
+
+    def split(self, scenario: str) -> Split:
+        return self.draw.split.shuffled if scenario == "control" else self.draw.split
 
     def on(self, draw: Draw) -> "Source":
         return Source(self.data, self.method, draw)
@@ -104,8 +107,9 @@ def _matched_cube(source: Source) -> Job:
 
 
 def scores_job(source: Source, scenario: str) -> Job:
-    steps, split = source.method.steps, source.draw.split
-    scenario = scenario if scenarios([source.method]) == KEYED_SCENARIOS else "standard"
+    steps, split = source.method.steps, source.split(scenario)
+    if scenario != "control" and scenarios([source.method]) != KEYED_SCENARIOS:
+        scenario = "standard"
     label = source.label if scenario == "standard" else f"{source.label} ({scenario})"
     if isinstance(steps, Fusion):
         parts = [Source(source.data, part, source.draw) for part in steps.parts]
@@ -121,10 +125,8 @@ def scores_job(source: Source, scenario: str) -> Job:
         arguments = {"cube": cube, "split": split, "matching": Matching(steps.matcher, steps.templates)}
         if steps.select:
             steps.check_enrolment(min(len(user.rows) for user in split.users))
-            keys = Job(
-                "select", source.label, {"cube": cube, "split": split.enrolment, "selection": steps.select}
-            )
-            arguments |= {"keys": keys, "scenario": scenario}
+            keys = Job("select", source.label, {"cube": cube, "split": split.enrolment, "selection": steps.select})
+            arguments |= {"keys": keys, "stolen": scenario == "stolen-key"}
         job = Job("score", label, arguments)
     return Job("normalise", label, {"scores": job}) if source.method.cohort else job
 
@@ -134,11 +136,9 @@ def fusion_job(label: str, fusion: Fusion, parts: Sequence[Source], scenario: st
         own = [pipeline.matcher for part in parts for pipeline in part.method.pipelines]
         arguments = {
             "cubes": [_matched_cube(part) for part in parts],
-            "splits": [part.draw.split for part in parts],
+            "splits": [part.split(scenario) for part in parts],
         }
-        svm = next((matcher for matcher in own if matcher.name == "svm"), None) or Methods().part(
-            "matcher", "svm"
-        )
+        svm = next((matcher for matcher in own if matcher.name == "svm"), None) or Methods().part("matcher", "svm")
         return Job("classify", label, arguments | {"classifier": svm})
     learns = fusion.rule == "weighted-sum" and not fusion.weights
     return Job(

@@ -69,9 +69,7 @@ def wpca(
             f"{MOST_VALUES:,} in all. Lower `most_images`, or use a descriptor with fewer bins."
         )
     if not varying.size:
-        raise BiodistError(
-            "Whitened PCA needs two enrolment images or more whose features differ. Enrol more."
-        )
+        raise BiodistError("Whitened PCA needs two enrolment images or more whose features differ. Enrol more.")
     shape = enrolment.shape[1:]
 
     def vectors(cube: np.ndarray) -> np.ndarray:

@@ -52,10 +52,7 @@ def iris(
     taps = max(1, round(max(width / rows, np.radians(sector) * radius / (columns / 2)) / 1.5))
     directions = _directions(sector, taps * columns // 2)
     inner, outer = _points(eye.pupil, directions), _points(eye.limbus, directions)
-    if (
-        max(-outer.min(), outer[:, 0].max() - photo.shape[0], column + radius - photo.shape[1])
-        > _MOST_OUTSIDE * width
-    ):
+    if max(-outer.min(), outer[:, 0].max() - photo.shape[0], column + radius - photo.shape[1]) > _MOST_OUTSIDE * width:
         raise AcquisitionError(
             "The photo's edge cuts off part of the iris. Use a photo with the eye nearer its middle, "
             "or a smaller `sector`."

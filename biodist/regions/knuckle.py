@@ -60,9 +60,7 @@ def knuckle(
     finger = hand.middle
     place, darkness = _crease(photo, finger)
     row, column = (finger.base + place * (finger.tip - finger.base)).tolist()
-    square = Rectangle(
-        row, column, side * finger.width, side * finger.width, heading(finger.tip - finger.base)
-    )
+    square = Rectangle(row, column, side * finger.width, side * finger.width, heading(finger.tip - finger.base))
     if darkness < FAINTEST or hand.coverage(square) < 0.9:
         raise AcquisitionError(
             "The middle finger shows no crease at its middle joint. Use a sharp photo of the palm side, "
@@ -70,6 +68,4 @@ def knuckle(
         )
     geometry = {"row": row, "column": column, "side": square.width, "degrees": square.degrees}
     outline = [square.outline(), hand.valleys, np.array([finger.base, finger.tip])]
-    return Region(
-        cut(photo, square, (size, size)), geometry, hand.confidence * (1 - FAINTEST / darkness), outline
-    )
+    return Region(cut(photo, square, (size, size)), geometry, hand.confidence * (1 - FAINTEST / darkness), outline)

@@ -9,11 +9,9 @@ from biodist.report.metrics import write_metrics
 from biodist.report.page import render
 from biodist.report.pdf import save_chart
 from biodist.report.results import Results
-from biodist.report.standings import Standings, answer, differences_table, ranking, ranking_table, standings
+from biodist.report.standings import Standings, answer, differences_table, ranking_table, standings
 from biodist.report.table import Table, save_table, write_text
 from biodist.report.text import file_stem
-
-__all__ = ["ranking", "write_report"]
 
 MEASURES = (
     *(differences_table, tables.verification, tables.operating_points, tables.identification),

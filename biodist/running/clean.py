@@ -20,6 +20,4 @@ def clean(output: Output, plans: Iterable[Plan], dry: bool) -> dict[Path, int]:
             discard(store, receipt["files"])
             receipt_of(store).unlink()
         lock.release()
-    return {
-        store: sum(size for _, size, *_ in receipt["files"].values()) for store, receipt in unused.items()
-    }
+    return {store: sum(size for _, size, *_ in receipt["files"].values()) for store, receipt in unused.items()}

@@ -26,6 +26,4 @@ def complete(run: Run) -> None:
     if run.failure:
         raise run.failure
     if status:
-        raise BiodistError(
-            status if isinstance(status, str) else f"The workflow stopped. See {run.output.log}."
-        )
+        raise BiodistError(status if isinstance(status, str) else f"The workflow stopped. See {run.output.log}.")

@@ -71,9 +71,7 @@ class Rules:
         return self._receipt(PRODUCTS[stage] + "-{key,[0-9a-f]+}")
 
     def inputs(self, stage: str) -> Callable[[Any], list]:
-        return lambda wildcards: [
-            ancient(self._receipt(job.name)) for job in self._job(stage, wildcards).inputs
-        ]
+        return lambda wildcards: [ancient(self._receipt(job.name)) for job in self._job(stage, wildcards).inputs]
 
     def label(self, stage: str) -> Callable[[Any], str]:
         return lambda wildcards: self._job(stage, wildcards).label
@@ -111,9 +109,7 @@ class Rules:
             action()
         except BiodistError as error:
             if self.prepared is None and self._explained.acquire(blocking=False):
-                atexit.register(
-                    print, f"\nError: {error}", file=sys.stderr
-                )  # After Snakemake's own last words.
+                atexit.register(print, f"\nError: {error}", file=sys.stderr)  # After Snakemake's own last words.
             raise _AlreadyExplained(1) from None
 
 

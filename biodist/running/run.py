@@ -32,9 +32,7 @@ class Run:
     A job that Snakemake runs in a process of its own is `read_only`: its parent holds the lock.
     """
 
-    def __init__(
-        self, document: Document, cores: int, read_only: bool, terminal: TextIO | None = None
-    ) -> None:
+    def __init__(self, document: Document, cores: int, read_only: bool, terminal: TextIO | None = None) -> None:
         self.cores, self._read_only, self._terminal = cores, read_only, terminal
         self._closing, self._starting = ExitStack(), threading.Lock()
         self._progress: Progress | None = None
@@ -70,9 +68,7 @@ class Run:
 
     def explanation(self) -> str:
         """What would run, and why."""
-        lines = [
-            f"{job.stage:<9} {job.label}: {why}" for job, why in reasons(self.plan, self.output, self.pending)
-        ]
+        lines = [f"{job.stage:<9} {job.label}: {why}" for job, why in reasons(self.plan, self.output, self.pending)]
         if not self.is_published:
             lines.append(f"{'publish':<9} {self.output.path}: it does not hold this study's results")
         return "\n".join(["Would run:", *(f"  {line}" for line in lines)]) if lines else "Nothing to run."
@@ -88,13 +84,9 @@ class Run:
         job = self.plan.jobs[name]
         progress, step = self._start(), Step(f"{job.stage} {job.label}")
         with self._explaining_failure(f"{job.label}: "):
-            tasks = Tasks(
-                self._scheduler, self.study.chunk, partial(progress.expect, step), partial(self._tick, step)
-            )
+            tasks = Tasks(self._scheduler, self.study.chunk, partial(progress.expect, step), partial(self._tick, step))
             stores = self.output.stores.absolute()
-            arguments = substituted(
-                job.arguments, lambda v: Store(stores / v.store) if isinstance(v, Job) else v
-            )
+            arguments = substituted(job.arguments, lambda v: Store(stores / v.store) if isinstance(v, Job) else v)
             stage, draft = (
                 getattr(import_module(f"biodist.stages.{job.stage}"), job.stage),
                 self.output.new_draft(),
@@ -147,9 +139,7 @@ class Run:
             if self._progress is None:
                 if not self._read_only:
                     self._check()
-                self._progress = Progress(
-                    self._terminal or sys.stderr, len(self.pending), self._terminal is not None
-                )
+                self._progress = Progress(self._terminal or sys.stderr, len(self.pending), self._terminal is not None)
                 self._closing.callback(self._progress.close)
             return self._progress
 
@@ -162,12 +152,8 @@ class Run:
                 self.output.mark_unfinished()
             roots = [data.photos.origin for data in self.plan.datasets.values()]
             # A new folder, so that a worker's own output folder of the same name does not pass.
-            self._scheduler.check(
-                [self.output.new_draft(), *(root for root in roots if isinstance(root, Path))]
-            )
-            check_space(
-                [self.plan.jobs[name] for name in self.pending], self.output.path, Tasks(self._scheduler)
-            )
+            self._scheduler.check([self.output.new_draft(), *(root for root in roots if isinstance(root, Path))])
+            check_space([self.plan.jobs[name] for name in self.pending], self.output.path, Tasks(self._scheduler))
 
     @contextmanager
     def _explaining_failure(self, prefix: str = "") -> Iterator[None]:

@@ -55,9 +55,7 @@ def check_space(jobs: Sequence[Job], folder: Path, tasks: Tasks) -> None:
     for job in (job for job in jobs if job.stage in _PER_IMAGE):
         staging, *later = job.lineage()
         enhancements = later[0].arguments.get("steps", ()) if later else ()
-        by_dataset.setdefault(staging.name, (staging, []))[1].append(
-            (enhancements, job.arguments.get("description"))
-        )
+        by_dataset.setdefault(staging.name, (staging, []))[1].append((enhancements, job.arguments.get("description")))
     for staging, steps in by_dataset.values() if needed <= free else ():
         photos = staging.arguments["photos"]
         each = tasks.one(partial(_image_bytes, opening(photos), staging.arguments["acquisition"], steps))

@@ -52,9 +52,7 @@ def reasons(plan: Plan, output: Output, pending: dict[str, str | None]) -> Itera
         follows = dict.fromkeys(PRODUCTS[one.stage] for one in job.inputs if one.name in pending)
         if fault or before is None:
             yield job, fault or "new"
-        elif job.stage != "report" and (
-            changes := list(_changes(before, json.loads(json.dumps(job.recipe))))
-        ):
+        elif job.stage != "report" and (changes := list(_changes(before, json.loads(json.dumps(job.recipe))))):
             yield job, "; ".join(changes)
         else:
             yield (

@@ -65,9 +65,7 @@ def _all_at_once(shape: Shape) -> Columns | None:
     if (
         np.isinf(scores).any()
         or any(
-            not text or text[0] == '"' or text != text.strip()
-            for column in columns.values()
-            for text in column.texts
+            not text or text[0] == '"' or text != text.strip() for column in columns.values() for text in column.texts
         )
         or (not shape.header and 0 in others and any(text.startswith("#") for text in others[0].texts))
     ):

@@ -82,9 +82,7 @@ def _ranking(results: Sequence[Result]) -> str:
     width = max(len(one["name"]) for one in results)
     lines = ["By EER"]
     for place in (best, *others):
-        verdict = (
-            "best" if place == best else "worse" if differences[place, best].real else "not shown to be worse"
-        )
+        verdict = "best" if place == best else "worse" if differences[place, best].real else "not shown to be worse"
         lines.append(f"  {results[place]['name']:<{width}}  {_bounded(results[place], 'eer')}  {verdict}")
     return "\n".join(lines)
 
@@ -99,12 +97,8 @@ def as_report(results: Sequence[Result], command: str, output: Path) -> Path:
     entries = [Entry(dataset.name, one["name"], one, preset="") for one in results]
     try:
         with TemporaryDirectory() as folder:
-            write_report(
-                Results([dataset], entries, settings=command, versions={"biodist": __version__}), Path(folder)
-            )
+            write_report(Results([dataset], entries, settings=command, versions={"biodist": __version__}), Path(folder))
             publish(Path(folder), output)
     except OSError as error:
-        raise BiodistError(
-            f"Cannot write the report in {output}: {error.strerror}. Choose another folder."
-        ) from None
+        raise BiodistError(f"Cannot write the report in {output}: {error.strerror}. Choose another folder.") from None
     return output / "report.html"

@@ -28,10 +28,7 @@ def export(matrix: ScoreMatrix, format: str, target: Path) -> list[Path]:
         target /= "scores.csv" if format == "bob-csv" else "scores.txt"
     paths = [target]
     if format == "pyeer":
-        paths = [
-            target.with_name(f"{target.stem}_{kind}{target.suffix or '.txt'}")
-            for kind in ("genuine", "impostor")
-        ]
+        paths = [target.with_name(f"{target.stem}_{kind}{target.suffix or '.txt'}") for kind in ("genuine", "impostor")]
     _refuse_existing(paths)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -75,9 +72,7 @@ def _pyeer(matrix: ScoreMatrix) -> Iterator[tuple[str, ...]]:
 
 def _bob(matrix: ScoreMatrix, format: str) -> Iterator[str]:
     spell: Callable[[str], str] = _cell if format == "bob-csv" else _word
-    users, claimed = (
-        [spell(str(name)) for name in names] for names in (matrix.users, matrix.user_identities)
-    )
+    users, claimed = ([spell(str(name)) for name in names] for names in (matrix.users, matrix.user_identities))
     if format in ("bob-csv", "bob-5col"):
         gap = "," if format == "bob-csv" else " "
         claimed = [identity + gap + user for identity, user in zip(claimed, users, strict=True)]

@@ -17,16 +17,12 @@ from biodist.workers.tasks import Tasks
 MOST_ENROLMENT_BYTES = 2**30
 
 
-def classify(
-    draft: Draft, tasks: Tasks, *, cubes: Sequence[Store], splits: Sequence[Split], classifier: Part
-) -> None:
+def classify(draft: Draft, tasks: Tasks, *, cubes: Sequence[Store], splits: Sequence[Split], classifier: Part) -> None:
     """The splits have the same users and probes, and each gives their rows in its own cube."""
     probe_rows = np.array([usable(cube, split)[1] for cube, split in zip(cubes, splits, strict=True)])
     rows = np.array([flattened([user.rows for user in split.users])[0] for split in splits])
     whole = np.all([cube["acquired"][:][own] for cube, own in zip(cubes, rows, strict=True)], axis=0)
-    enrolled, users = np.unique(
-        flattened([user.rows for user in splits[0].users])[1][whole], return_inverse=True
-    )
+    enrolled, users = np.unique(flattened([user.rows for user in splits[0].users])[1][whole], return_inverse=True)
 
     sources = [cube["cube"] for cube in cubes]
     row_bytes = sum(source.row_bytes for source in sources)
@@ -46,9 +42,7 @@ def classify(
 
 
 def _features(sources: list[Stored], classifier: Part, rows: np.ndarray) -> np.ndarray | list[np.ndarray]:
-    cubes = [
-        features_for(classifier.is_built_in, source, own) for source, own in zip(sources, rows, strict=True)
-    ]
+    cubes = [features_for(classifier.is_built_in, source, own) for source, own in zip(sources, rows, strict=True)]
     return cubes if len(cubes) > 1 else cubes[0]
 
 

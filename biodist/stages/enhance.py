@@ -22,7 +22,5 @@ def _enhance(
 ) -> np.ndarray:
     result = enhanced(images, steps, names, colour)
     if like is not None and result.dtype != like.dtype:
-        raise BiodistError(
-            f"The enhancements return {result.dtype} near {names[0]}, but {like.dtype} elsewhere."
-        )
+        raise BiodistError(f"The enhancements return {result.dtype} near {names[0]}, but {like.dtype} elsewhere.")
     return result

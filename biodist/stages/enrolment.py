@@ -12,9 +12,7 @@ from biodist.storage.arrays import Store, Stored
 def usable(cube: Store, split: Split) -> tuple[list[list[int]], np.ndarray]:
     """Each user's acquired enrolment rows, and each probe's row or -1."""
     contents = cube["content"][:]
-    if np.isin(
-        contents[split.probe_rows], contents[[row for user in split.users for row in user.rows]]
-    ).any():
+    if np.isin(contents[split.probe_rows], contents[[row for user in split.users for row in user.rows]]).any():
         split.refuse_leaks(contents.tolist(), cube["sample"][:].tolist())
     acquired = (contents != 0).tolist()
     enrolled = [[row for row in user.rows if acquired[row]] for user in split.users]

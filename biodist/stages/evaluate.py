@@ -14,6 +14,4 @@ def evaluate(
     draft: Draft, tasks: Tasks, *, scores: Sequence[Store], development: Sequence[Store], settings: Evaluation
 ) -> None:
     matrices, developing = ([score_matrix(store) for store in stores] for stores in (scores, development))
-    (draft.path / "evaluation.json").write_text(
-        json.dumps(measure(matrices, settings, tasks.total, developing))
-    )
+    (draft.path / "evaluation.json").write_text(json.dumps(measure(matrices, settings, tasks.total, developing)))

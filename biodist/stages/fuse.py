@@ -48,7 +48,8 @@ def fuse(
     inputs = [
         _Input(
             part["distance"],
-            *(_places(parts[0], part, dimension) for dimension in ("probe", "user")),  # type: ignore[arg-type]
+            _places(parts[0], part, "probe"),
+            _places(parts[0], part, "user"),
             None if probabilities or scale == "cohort" else _moments(tasks, reference["distance"]),
             probabilities and scale != "probability",
         )
@@ -57,9 +58,7 @@ def fuse(
     weights = weights or [_separation(tasks, scores) for scores in tuning] or [1.0] * len(parts)
     target = create_like(draft, parts[0])
     tasks.map(partial(_write, inputs, rule, weights, probabilities, target), spans(len(target), target.chunk))
-    draft.finish(
-        template_bytes=sum(part.attributes["template_bytes"] for part in parts), weights=list(weights)
-    )
+    draft.finish(template_bytes=sum(part.attributes["template_bytes"] for part in parts), weights=list(weights))
 
 
 def _places(first: Store, other: Store, dimension: str) -> np.ndarray | None:

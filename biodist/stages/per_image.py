@@ -21,9 +21,7 @@ def map_images(
     row_bytes = int(np.prod(like.shape[1:])) * like.itemsize
     chunk = tasks.chunk or rows_in(CHUNK_BYTES, row_bytes, max(source.chunk, 64))
     sizes = dict(zip(("sample", *dimensions), (len(names), *like.shape[1:]), strict=False))
-    target = draft.create(
-        name, sizes, like.dtype, [chunk], compress=name == "cube" and like.dtype.kind != "f"
-    )
+    target = draft.create(name, sizes, like.dtype, [chunk], compress=name == "cube" and like.dtype.kind != "f")
     step = chunk * max(1, source.chunk // chunk)
     items = [(rows, names[rows], acquired[rows]) for rows in spans(len(names), step)]
     tasks.map(partial(_write, source, target, transform, like), items)

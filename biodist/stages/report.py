@@ -12,8 +12,8 @@ from typing import Any
 from biodist import __version__
 from biodist.datasets.splits import in_words
 from biodist.errors import some
-from biodist.report.ranking import ranking
 from biodist.report.results import Dataset, Entry, Results, Sheet, Sweep
+from biodist.report.standings import ranking
 from biodist.report.write import write_report
 from biodist.sources import fingerprint, library_versions, loaded_code
 from biodist.storage.arrays import Draft, Store
@@ -73,9 +73,7 @@ def _dataset(folder: Path, number: int, dataset: dict[str, Any], embed: bool) ->
     if images := dataset.get("images"):
         failures = images["failure"][:].tolist()
         if failed := list(filter(None, failures)):
-            notes.append(
-                f"Images that could not be acquired ({len(failed):,} of {len(failures):,}): {some(failed)}"
-            )
+            notes.append(f"Images that could not be acquired ({len(failed):,} of {len(failures):,}): {some(failed)}")
     subjects = f" The subjects are {dataset['subjects']}." if dataset["subjects"] else ""
     return Dataset(
         dataset["name"],

@@ -32,20 +32,17 @@ def score(
     split: Split,
     matching: Matching,
     keys: Store | None = None,
-    scenario: str = "standard",
+    stolen: bool = False,
 ) -> None:
+    """With `keys`, a probe is cut by its own user's key or, if `stolen`, by the claimed user's."""
     enrolled, probe_rows = usable(cube, split)
     number = {user.identity: n for n, user in enumerate(split.users)}
     probe_users = np.array([number.get(probe.identity, -1) for probe in split.probes])
-    if scenario == "control":  # Each probe keeps its label and key, and shows another identity's image.
-        probe_rows = np.roll(probe_rows, len(probe_rows) // 2)
 
     source, images = cube["cube"], max(map(len, enrolled))
-    rows, chunk, columns = _tiling(
-        len(probe_rows), len(enrolled), images, source.row_bytes * (4 if keys else 1)
-    )
+    rows, chunk, columns = _tiling(len(probe_rows), len(enrolled), images, source.row_bytes * (4 if keys else 1))
     scorer = _Scorer(
-        source, keys and keys["key"], matching, scenario, create_scores(draft, split, (chunk, columns))
+        source, keys["key"] if keys else None, matching, stolen, create_scores(draft, split, (chunk, columns))
     )
     tiles = [
         _Tile(probes, users, probe_rows[probes], probe_users[probes], enrolled[users])
@@ -54,9 +51,7 @@ def score(
     ]
     tasks.map(scorer, tiles)
     kept = keys["key"].shape[2] / source.shape[2] if keys else 1
-    draft.finish(
-        template_bytes=round(source.row_bytes * kept * (1 if matching.templates == "centroid" else images))
-    )
+    draft.finish(template_bytes=round(source.row_bytes * kept * (1 if matching.templates == "centroid" else images)))
 
 
 def _tiling(probes: int, users: int, images: int, row_bytes: int) -> tuple[int, int, int]:
@@ -79,7 +74,7 @@ class _Scorer:
     cube: Stored
     keys: Stored | None
     matching: Matching
-    scenario: str
+    stolen: bool
     target: Stored
 
     def __call__(self, tile: _Tile) -> None:
@@ -90,7 +85,7 @@ class _Scorer:
             user_keys = self.keys[tile.users]
             enrolled &= user_keys[:, 0, 0] >= 0
             user_keys = user_keys[enrolled]
-            if self.scenario != "stolen-key":
+            if not self.stolen:
                 distances[tile.probe_users < 0] = np.inf  # Who was never enrolled has no key to try.
                 probe_keys = self.keys[tile.probe_users.clip(0)]
                 probing &= (tile.probe_users >= 0) & (probe_keys[:, 0, 0] >= 0)

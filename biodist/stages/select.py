@@ -22,9 +22,7 @@ def select(draft: Draft, tasks: Tasks, *, cube: Store, split: Split, selection: 
     chunk = rows_in(4 * CHUNK_BYTES, source.row_bytes * len(fullest))
     sizes = {"user": len(enrolled), "cell": key.shape[0], "rank": key.shape[1]}
     target = draft.create("key", sizes, np.int32, [chunk], compress=True)
-    tasks.map(
-        partial(_write, source, selection, target), [(s, enrolled[s]) for s in spans(len(enrolled), chunk)]
-    )
+    tasks.map(partial(_write, source, selection, target), [(s, enrolled[s]) for s in spans(len(enrolled), chunk)])
     draft.label("user", user=[user.name for user in split.users])
     draft.finish()
 
@@ -41,23 +39,14 @@ def _keys(source: Stored, selection: Part, enrolled: list[list[int]]) -> list[np
     cells, bins = source.shape[1:]
     for key in keys:
         if key is not None and not (
-            key.ndim == 2
-            and len(key) == cells
-            and key.dtype.kind in "iu"
-            and 0 <= key.min() <= key.max() < bins
+            key.ndim == 2 and len(key) == cells and key.dtype.kind in "iu" and 0 <= key.min() <= key.max() < bins
         ):
-            raise BiodistError(
-                f"The selection {selection.name} must return bin numbers of shape ({cells}, kept)."
-            )
+            raise BiodistError(f"The selection {selection.name} must return bin numbers of shape ({cells}, kept).")
     return keys
 
 
 def _write(source: Stored, selection: Part, target: Stored, item: tuple[slice, list[list[int]]]) -> None:
-    keys = [
-        np.full(target.shape[1:], -1) if key is None else key for key in _keys(source, selection, item[1])
-    ]
+    keys = [np.full(target.shape[1:], -1) if key is None else key for key in _keys(source, selection, item[1])]
     if any(key.shape != target.shape[1:] for key in keys):
-        raise BiodistError(
-            f"The selection {selection.name} must keep the same number of bins for every user."
-        )
+        raise BiodistError(f"The selection {selection.name} must keep the same number of bins for every user.")
     target[item[0]] = np.array(keys)

@@ -52,9 +52,7 @@ def _outlined(photo: np.ndarray, outline: np.ndarray) -> Image.Image:
     return picture
 
 
-def _draw_sheet(
-    images: Store, acquisition: Acquisition, page: tuple[Path, np.ndarray, Photos, np.ndarray]
-) -> None:
+def _draw_sheet(images: Store, acquisition: Acquisition, page: tuple[Path, np.ndarray, Photos, np.ndarray]) -> None:
     path, rows, photos, confidences = page
     sheet = Image.new("RGB", (_ACROSS * _TILE[0], -(-len(rows) // _ACROSS) * _TILE[1]), "white")
     regions, outlines = images["image"][rows], images["outline"][rows]

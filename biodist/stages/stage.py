@@ -49,9 +49,7 @@ def stage(
     """All else follows from this store, so the versions of the `libraries` enter the fingerprints here."""
     form = tasks.one(_first_form, opening(photos), acquisition)
     batches = _write_all(draft, tasks, photos, acquisition, form)
-    widest = form._replace(
-        depth=max(b.form.depth for b in batches), colour=any(b.form.colour for b in batches)
-    )
+    widest = form._replace(depth=max(b.form.depth for b in batches), colour=any(b.form.colour for b in batches))
     if widest != form:  # Rare, so cheaper than opening every file beforehand.
         draft.remove("image")
         batches = _write_all(draft, tasks, photos, acquisition, widest)
@@ -71,9 +69,7 @@ def stage(
 
 def label_samples(draft: Draft, photos: Photos, contents: np.ndarray) -> None:
     """`content` is a digest of the pixels, or 0 where an image could not be acquired."""
-    columns = {
-        key: [getattr(one, key) for one in photos.samples] for key in ("identity", "subject", "session")
-    }
+    columns = {key: [getattr(one, key) for one in photos.samples] for key in ("identity", "subject", "session")}
     draft.label("sample", sample=photos.paths, **columns, acquired=contents != 0, content=contents)
 
 
@@ -93,9 +89,7 @@ def first_region(photos: Photos, acquisition: Acquisition) -> tuple[str, Region]
             return path, acquisition(photos.read(row), path)
         except AcquisitionError as error:
             failures.append(str(error))
-    raise BiodistError(
-        f"None of the first {len(failures)} images can be used. Check `region`.\n  {failures[0]}"
-    )
+    raise BiodistError(f"None of the first {len(failures)} images can be used. Check `region`.\n  {failures[0]}")
 
 
 def _refusal(failures: list[str]) -> BiodistError:
@@ -112,9 +106,7 @@ def _first_form(photos: Photos, acquisition: Acquisition) -> Form:
     return Form(path, found.pixels.shape[:2], 0, False, tuple(found.geometry)).widened(found.pixels)
 
 
-def _write_all(
-    draft: Draft, tasks: Tasks, photos: Photos, acquisition: Acquisition, form: Form
-) -> list[_Batch]:
+def _write_all(draft: Draft, tasks: Tasks, photos: Photos, acquisition: Acquisition, form: Form) -> list[_Batch]:
     count, dtype = len(photos.samples), np.dtype(_DEPTHS[form.depth])
     sizes = {"row": form.size[0], "column": form.size[1]} | ({"channel": 3} if form.colour else {})
     row_bytes = int(np.prod(list(sizes.values()))) * dtype.itemsize
@@ -130,9 +122,7 @@ def _write_all(
     return tasks.map(partial(_write, arrays, acquisition, form), items)
 
 
-def _write(
-    arrays: dict[str, Stored], acquisition: Acquisition, form: Form, item: tuple[slice, Photos]
-) -> _Batch:
+def _write(arrays: dict[str, Stored], acquisition: Acquisition, form: Form, item: tuple[slice, Photos]) -> _Batch:
     rows, photos = item
     values = {
         name: np.full((len(photos.paths), *array.shape[1:]), 0 if name == "image" else np.nan, array.dtype)

@@ -19,7 +19,7 @@ from biodist.storage.receipts import FORMAT, check_format
 
 CHUNK_BYTES = 2**22
 _CHECKED = Crc32cCodec()
-_CODECS = {"plain": [_CHECKED], "sparse": [BloscCodec(cname="lz4", shuffle="noshuffle"), _CHECKED]}
+_CODECS: dict[str, Any] = {"plain": [_CHECKED], "sparse": [BloscCodec(cname="lz4", shuffle="noshuffle"), _CHECKED]}
 _WRITE_ALL = {"write_empty_chunks": True}
 
 
@@ -115,7 +115,12 @@ class Store:
         if not (self.path / "zarr.json").is_file():
             raise DamagedStore(self.path, "it is gone")
         check_format(self.attributes["biodist_format"], self.path)
-        return xarray.open_zarr(WholeStore(self.path, read_only=True))
+        opened = xarray.open_zarr(WholeStore(self.path, read_only=True))
+        # Much of xarray and pandas cannot yet handle NumPy's variable-length strings.
+        labels = {name: label.values for name, label in opened.coords.items()}
+        return opened.assign_coords(
+            {n: (opened[n].dims, v.astype(object) if v.dtype.kind == "T" else v) for n, v in labels.items()}
+        )
 
 
 class Draft:
@@ -147,10 +152,7 @@ class Draft:
         """Another store's coordinates, or those along one dimension."""
         for name in source.attributes["coordinates"].split():
             folder = source.path / name
-            files = {
-                f.relative_to(folder).as_posix(): f.read_bytes()
-                for f in (folder / "zarr.json", folder / "c/0")
-            }
+            files = {f.relative_to(folder).as_posix(): f.read_bytes() for f in (folder / "zarr.json", folder / "c/0")}
             if dimension in (None, *json.loads(files["zarr.json"])["dimension_names"]):
                 self._add(name, files)
                 self._labels.append(name)
@@ -163,9 +165,7 @@ class Draft:
 
     def finish(self, **attributes: Any) -> None:
         """Write the group, with its members' metadata inline as xarray expects."""
-        members = {
-            file.parent.name: json.loads(file.read_bytes()) for file in sorted(self.path.glob("*/zarr.json"))
-        }
+        members = {file.parent.name: json.loads(file.read_bytes()) for file in sorted(self.path.glob("*/zarr.json"))}
         group = {
             "zarr_format": 3,
             "node_type": "group",

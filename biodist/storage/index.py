@@ -21,9 +21,7 @@ class Index:
         self.entries: list[dict[str, Any]] = content["entries"]
         self.images: dict[str, str | None] = content["images"]
 
-    def find(
-        self, dataset: str | None, method: str | None, scenario: str | None = None
-    ) -> list[dict[str, Any]]:
+    def find(self, dataset: str | None, method: str | None, scenario: str | None = None) -> list[dict[str, Any]]:
         """The entries that match whatever is given. Of a method's scenarios, the ranked one is first."""
         entries = self.entries
         for key, wanted in (("dataset", dataset), ("method", method), ("scenario", scenario)):

@@ -52,9 +52,7 @@ class Output:
             lock.acquire(timeout=0)
             self.stores.mkdir(exist_ok=True)
         except Timeout:
-            raise BiodistError(
-                f"Another run is using {self.path}. Wait for it, or choose another output."
-            ) from None
+            raise BiodistError(f"Another run is using {self.path}. Wait for it, or choose another output.") from None
         except OSError as error:
             raise BiodistError(
                 f"Cannot write to {error.filename or self.path}: {error.strerror}. Choose another output."

@@ -34,9 +34,7 @@ def read_receipt(store: Path) -> dict[str, Any] | None:
 
 
 def write_receipt(store: Path, receipt: dict[str, Any]) -> None:
-    write_whole(
-        receipt_of(store), json.dumps(receipt | {"checksum": zlib.crc32(json.dumps(receipt).encode())})
-    )
+    write_whole(receipt_of(store), json.dumps(receipt | {"checksum": zlib.crc32(json.dumps(receipt).encode())}))
 
 
 def _stamp(path: str | Path) -> list[int]:
@@ -46,9 +44,7 @@ def _stamp(path: str | Path) -> list[int]:
 
 def _names(folder: Path) -> list[str]:
     return sorted(
-        Path(parent, name).relative_to(folder).as_posix()
-        for parent, _, names in os.walk(folder)
-        for name in names
+        Path(parent, name).relative_to(folder).as_posix() for parent, _, names in os.walk(folder) for name in names
     )
 
 
@@ -71,9 +67,7 @@ def damage(store: Path, receipt: dict[str, Any]) -> str | None:
     for name, (checksum, *stamp) in receipt["files"].items():
         try:
             now = _stamp(f"{store}/{name}")
-            if (now != stamp or name.endswith(".json")) and zlib.crc32(
-                (store / name).read_bytes()
-            ) != checksum:
+            if (now != stamp or name.endswith(".json")) and zlib.crc32((store / name).read_bytes()) != checksum:
                 return f"{name} has changed"
         except OSError:
             return f"{name} is missing"

@@ -44,9 +44,7 @@ class Pipeline:
             if self.select and self.select.is_built_in:
                 self.select(np.ones((min(images, 2), 1, 8)))
         except AcquisitionError as error:
-            raise BiodistError(
-                f"It selects bins by {self.select.name}, and {error}. Raise `enrol`."
-            ) from None  # type: ignore[union-attr]
+            raise BiodistError(f"It selects bins by {self.select.name}, and {error}. Raise `enrol`.") from None  # type: ignore[union-attr]
 
 
 @dataclass(frozen=True)
@@ -85,9 +83,7 @@ def _as_mapping(step: Step) -> dict[str, Any]:
 class Methods:
     """The built-in methods and a study's own."""
 
-    def __init__(
-        self, own: dict[str, Method] | None = None, descriptors: dict[str, Callable] | None = None
-    ) -> None:
+    def __init__(self, own: dict[str, Method] | None = None, descriptors: dict[str, Callable] | None = None) -> None:
         self._own = own or {}
         self._codes: dict[tuple[str, str], Code] = {
             ("descriptor", name): GivenCode(function) for name, function in (descriptors or {}).items()
@@ -119,9 +115,7 @@ class Methods:
                         one,
                         swept,
                     )
-                    for swept, one in variants(
-                        written, lambda place, values: self._is_one(written, place, values)
-                    )
+                    for swept, one in variants(written, lambda place, values: self._is_one(written, place, values))
                 ]
         return self._resolved[name]
 
@@ -167,9 +161,7 @@ class Methods:
     def _steps(self, written: dict[str, Any], parts: list[list[Variant]]) -> Pipeline | Fusion:
         method = Method.parse(written)
         if method.fuse:
-            if sweep := next(
-                (name for name, part in zip(method.fuse, parts, strict=True) if len(part) > 1), None
-            ):
+            if sweep := next((name for name, part in zip(method.fuse, parts, strict=True) if len(part) > 1), None):
                 raise SettingError(("fuse",), f"'{sweep}' is a sweep. Fuse methods that have one value each.")
             rule = written.get("rule", "weighted-sum" if method.weights else "sum")
             if method.weights and (len(method.weights) != len(parts) or rule != "weighted-sum"):
@@ -180,11 +172,7 @@ class Methods:
             with under(key, *place):
                 return self.part(_KINDS.get(key, key), step)
 
-        grid = (
-            Grid("blocks", *written["blocks"])
-            if method.blocks
-            else Grid("cells", *written.get("cells", (16, 32)))
-        )
+        grid = Grid("blocks", *written["blocks"]) if method.blocks else Grid("cells", *written.get("cells", (16, 32)))
         pipeline = Pipeline(
             tuple(part("enhance", step, number) for number, step in enumerate(method.enhance)),
             Description(part("descriptor", method.descriptor), grid, method.bins)
@@ -196,9 +184,7 @@ class Methods:
             method.templates,
         )
         if pipeline.classifies and (pipeline.select or "templates" in written):
-            raise SettingError(
-                ("matcher",), "A classifier has no templates, so remove `select` and `templates`."
-            )
+            raise SettingError(("matcher",), "A classifier has no templates, so remove `select` and `templates`.")
         return pipeline
 
 

@@ -70,7 +70,7 @@ class Dataset(Section):
     manifest: str | None = Field(None, description="A table with the columns path and subject.")
     generate: Generate | None = Field(None, description="Generated images, in place of `root`.")
     generated: bool = Field(False, description="Mark the files in `root` as generated images.")
-    keep: Keep = Keep()
+    keep: Keep = Keep.parse({})
     exclude: Names = Field([], description="Files to leave out; * matches anything.")
     crop: tuple[Seed, Seed, Count, Count] | None = Field(None, description="Top, left, rows, columns.")
     region: Step = Field("none", description="none, iris, vein, palm or knuckle.")
@@ -145,4 +145,4 @@ class Study(Section):
     methods: dict[str, Method] = {}
     multimodal: dict[str, Multimodal] = {}
     evaluation: Evaluation = Evaluation()
-    report: Report = Report()
+    report: Report = Report.parse({})

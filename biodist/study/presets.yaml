@@ -44,12 +44,28 @@ compcode: {descriptor: compcode, matcher: hamming}
 compcode-cohort: {like: compcode, normalise: cohort}
 compcode-vein: {descriptor: {name: compcode, sigma: 4, wavelength: 16}, matcher: {name: hamming, shifts: [6, 6]}}
 compcode-vein-cohort: {like: compcode-vein, normalise: cohort}
+iriscode: {descriptor: iriscode, matcher: {name: hamming, bits: 2, shifts: [0, 8]}}
+iriscode-cohort: {like: iriscode, normalise: cohort}
 
-# The recommended methods and their parts.
-vein-broad: {descriptor: {name: compcode, sigma: 4, wavelength: 13}, matcher: {name: hamming, shifts: [5, 5], parts: [3, 3]}, normalise: cohort}
-vein-fine: {descriptor: {name: compcode, sigma: 2, aspect: 2.5, wavelength: 8, step: 2}, matcher: {name: hamming, shifts: [10, 10], parts: [3, 2], stride: 2}, normalise: cohort}
-vein-lpq: {descriptor: {name: lpq, window: 9}, blocks: [3, 3], project: wpca, matcher: cosine, templates: centroid, normalise: cohort}
+# The recommended methods, and their parts.
+iris-fine:
+  descriptor: {name: iriscode, wavelength: 8, bandwidth: 0.4}
+  matcher: {name: hamming, bits: 2, shifts: [1, 10], parts: [1, 2]}
+  normalise: cohort
+iris-broad: {like: iris-fine, descriptor: {wavelength: 20}}
+recommended-iris: {fuse: [iris-fine, iris-broad], normalise: cohort}
+
+vein-broad:
+  descriptor: {name: compcode, sigma: 4, wavelength: 13}
+  matcher: {name: hamming, shifts: [5, 5], parts: [3, 3]}
+  normalise: cohort
+vein-fine:
+  descriptor: {name: compcode, sigma: 2, aspect: 2.5, wavelength: 8, step: 2}
+  matcher: {name: hamming, shifts: [10, 10], parts: [3, 2], stride: 2}
+  normalise: cohort
+vein-lpq: {like: lbp-wpca, descriptor: {name: lpq, window: 9}, blocks: [3, 3], normalise: cohort}
 recommended-vein: {fuse: [vein-broad, vein-fine, vein-lpq], normalise: cohort}
+
 recommended-palm:
   descriptor: {name: compcode, sigma: 2.2, aspect: 1.1, wavelength: 10, step: 3}
   matcher: {name: hamming, shifts: [4, 4], parts: [3, 3]}

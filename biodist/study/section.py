@@ -17,9 +17,7 @@ class Section(BaseModel):
         """A key with nothing after it is as good as absent."""
         if not isinstance(values, dict):
             return values
-        return {
-            key: value for key, value in values.items() if value is not None or key not in cls.model_fields
-        }
+        return {key: value for key, value in values.items() if value is not None or key not in cls.model_fields}
 
     @classmethod
     def parse(cls, values: Any) -> Self:
@@ -41,8 +39,7 @@ def _explained(error: ValidationError, root: type[BaseModel]) -> SettingError:
     section: Any = schema
     for key in fault["loc"]:
         options = [
-            schema["$defs"][s["$ref"].split("/")[-1]] if "$ref" in s else s
-            for s in section.get("anyOf", [section])
+            schema["$defs"][s["$ref"].split("/")[-1]] if "$ref" in s else s for s in section.get("anyOf", [section])
         ]
         section = next((option for option in options if option.get("type") == "object"), {})
         if not section:  # What follows names a position in a list or a branch of a union.

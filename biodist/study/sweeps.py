@@ -13,9 +13,7 @@ MOST_VARIANTS = 500
 Place = tuple[str | int, ...]
 
 
-def _swept(
-    method: dict[str, Any], is_one_value: Callable[[Place, list], bool]
-) -> Iterator[tuple[Place, list]]:
+def _swept(method: dict[str, Any], is_one_value: Callable[[Place, list], bool]) -> Iterator[tuple[Place, list]]:
     steps = [((key,), method.get(key)) for key in ("descriptor", "select", "project", "matcher")]
     for place, step in [
         *((("enhance", n), step) for n, step in enumerate(method.get("enhance", ()))),

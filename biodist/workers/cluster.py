@@ -1,12 +1,13 @@
 """Workers of a dask cluster that the user has started."""
 
+import asyncio
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from distributed import Client, KilledWorker, as_completed
+from distributed import Client, KilledWorker, Security, as_completed, connect
 from distributed.client import FutureCancelledError
 
 from biodist.errors import BiodistError, some
@@ -25,23 +26,29 @@ def address_in(scheduler_file: Path) -> str:
     )
 
 
+async def _greet(address: str) -> None:
+    """A Client waits for ever on a port that accepts it and then says nothing."""
+    connection = await connect(address, **Security().get_connection_args("client"))
+    await connection.close()
+
+
 class Cluster:
     def __init__(self, address: str) -> None:
         self._address = address
         try:
+            asyncio.run(asyncio.wait_for(_greet(address), _ANSWER_SECONDS))
             self._client = Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise BiodistError(
-                f"The dask scheduler at {address} does not answer ({error}). Check that it is running, and the "
+                f"The dask scheduler at {address} does not answer ({str(error) or 'timed out'}). "
+                "Check that it is running, and the "
                 "address and TLS settings; or use `scheduler: threads`."
             ) from None
         try:
             self._client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
         except TimeoutError:
             self.close()
-            raise BiodistError(
-                f"The dask scheduler at {address} has no workers. Start some, and run again."
-            ) from None
+            raise BiodistError(f"The dask scheduler at {address} has no workers. Start some, and run again.") from None
         self.workers = sum(self._client.nthreads().values())
 
     def check(self, paths: Sequence[Path]) -> None:
@@ -59,9 +66,7 @@ class Cluster:
                 return "has other code than this run. Install the same biodist there, and restart it"
             for library, version in sources.library_versions().items():
                 if version != expected[1][library]:
-                    return (
-                        f"has other code: {library} {version}, not {expected[1][library]}. Match the versions"
-                    )
+                    return f"has other code: {library} {version}, not {expected[1][library]}. Match the versions"
             unseen = [name for name in names if not os.path.exists(name)]  # noqa: PTH110
             return f"cannot see {unseen[0]}. Put it on a file system that all workers share" if unseen else ""
 
@@ -81,9 +86,7 @@ class Cluster:
         except KilledWorker:
             raise BiodistError("One task has killed several workers. Give the workers more memory.") from None
         except FutureCancelledError:
-            raise BiodistError(
-                f"The scheduler at {self._address} was lost. Restart it and run again."
-            ) from None
+            raise BiodistError(f"The scheduler at {self._address} was lost. Restart it and run again.") from None
         finally:
             for future in [*futures[0], *futures[1]]:
                 future.release()

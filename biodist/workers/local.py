@@ -44,9 +44,8 @@ class Threads(_Local):
         self.workers, self._pool = workers, ThreadPoolExecutor(workers)
 
     def get(self, graph: dict, keys: list, ticks: list, on_tick: Callable[[float], None]) -> list:
-        results = dask.threaded.get(
-            graph, [keys, ticks], pool=self._pool, callbacks=_callbacks(ticks, on_tick)
-        )
+        wanted: Any = [keys, ticks]
+        results = dask.threaded.get(graph, wanted, pool=self._pool, callbacks=_callbacks(ticks, on_tick))
         return list(results[0])
 
 
@@ -68,12 +67,13 @@ class Processes(_Local):
         return ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"), _end_with_parent)
 
     def get(self, graph: dict, keys: list, ticks: list, on_tick: Callable[[float], None]) -> list:
+        wanted: Any = [keys, ticks]
         callbacks = _callbacks(ticks, on_tick)
         for _ in range(_ATTEMPTS):
             pool = self._pool
             try:
                 results = dask.multiprocessing.get(
-                    graph, [keys, ticks], pool=pool, optimize_graph=False, chunksize=1, callbacks=callbacks
+                    graph, wanted, pool=pool, optimize_graph=False, chunksize=1, callbacks=callbacks
                 )
                 return list(results[0])
             except BrokenProcessPool:  # Tasks write whole chunks, so they can simply run again.
@@ -83,6 +83,4 @@ class Processes(_Local):
                         self._pool = self._new_pool()
             except dask.multiprocessing.RemoteException as error:
                 raise error.exception from error
-        raise BiodistError(
-            f"A worker process died {_ATTEMPTS} times. It may have run out of memory: try fewer cores."
-        )
+        raise BiodistError(f"A worker process died {_ATTEMPTS} times. It may have run out of memory: try fewer cores.")

@@ -71,9 +71,7 @@ def images(root, paths, size=(40, 48)):
 def run(tmp_path):
     def run(root, *options):
         output = tmp_path / "study.yaml"
-        said = (
-            CliRunner().invoke(init, [str(root), "-o", str(output), *options], catch_exceptions=False).output
-        )
+        said = CliRunner().invoke(init, [str(root), "-o", str(output), *options], catch_exceptions=False).output
         (dataset,) = Study.model_validate(yaml.safe_load(output.read_bytes())).datasets.values()
         return said, dataset
 
@@ -95,9 +93,7 @@ def test_an_untidy_folder_gets_a_study_that_copes(tmp_path, run):
 
 def test_ambiguity_writes_nothing_until_a_pattern_settles_it(tmp_path, run):
     root = images(tmp_path / "x", names("{}_{}_{}.png", THREE, TWO, THREE))
-    with pytest.raises(
-        BiodistError, match=r"(?s)ambiguous.*--pattern '.subject._.session._.sample..png' +3 id"
-    ):
+    with pytest.raises(BiodistError, match=r"(?s)ambiguous.*--pattern '.subject._.session._.sample..png' +3 id"):
         run(root)
     _, dataset = run(root, "--pattern", "{subject}_{session}_{sample}.png")
     assert (dataset.protocol.enrol, dataset.protocol.probe) == (3, 3)
@@ -111,9 +107,7 @@ def test_names_without_labels_need_a_manifest(tmp_path, run):
     root = images(tmp_path / "x", names("IMG_{}.png", range(4)))
     with pytest.raises(BiodistError, match=r"manifest\.csv"):
         run(root)
-    (root / "manifest.csv").write_text(
-        "path,subject\n" + "".join(f"IMG_{n}.png,{n // 2}\n" for n in range(4))
-    )
+    (root / "manifest.csv").write_text("path,subject\n" + "".join(f"IMG_{n}.png,{n // 2}\n" for n in range(4)))
     assert run(root)[1].manifest == str(root / "manifest.csv")
 
 

@@ -33,24 +33,18 @@ def bins_of(codes, layer=0):
 
 
 def finished(codes, cells):
-    counts = [
-        patterns.histograms(bins.astype(int), codes.bins, codes.border, cells) for bins in bins_of(codes)
-    ]
+    counts = [patterns.histograms(bins.astype(int), codes.bins, codes.border, cells) for bins in bins_of(codes)]
     return codes.finish(np.array(counts, np.uint16))
 
 
 @given(stacks(), st.integers(1, 5))
 def test_liop_equals_the_oracle(images, radius):
-    assert np.array_equal(
-        bins_of(liop(images, radius=radius)), [oracle.liop(image, radius) for image in images]
-    )
+    assert np.array_equal(bins_of(liop(images, radius=radius)), [oracle.liop(image, radius) for image in images])
 
 
 @given(stacks(), st.sampled_from(range(3, 18, 2)))
 def test_llbp_equals_the_oracle(images, length):
-    assert np.array_equal(
-        bins_of(llbp(images, length=length)), [oracle.llbp(image, length) for image in images]
-    )
+    assert np.array_equal(bins_of(llbp(images, length=length)), [oracle.llbp(image, length) for image in images])
     lines = llbp(images, length=length, count="lines")
     assert np.array_equal([bins_of(lines, n)[-1] for n in (0, 1)], oracle.llbp_lines(images[-1], length))
 
@@ -74,9 +68,7 @@ def test_excitation_on_black_and_exactly_on_an_edge(centre, around, expected):
 @given(stacks(), st.sampled_from([3, 5, 7, 21]), st.sampled_from([0.1, 0.9, 0.99]))
 def test_lpq_equals_the_oracle_wherever_a_sign_is_clear(images, window, correlation):
     filters = oracle.lpq_filters(window, correlation)
-    for image, found in zip(
-        images, bins_of(lpq(images, window=window, correlation=correlation)), strict=True
-    ):
+    for image, found in zip(images, bins_of(lpq(images, window=window, correlation=correlation)), strict=True):
         responses = oracle.lpq_responses(image, filters)
         clear = (abs(responses) > 1e-5 * window * float(image.max())) @ 2 ** np.arange(8)
         assert clear.any()

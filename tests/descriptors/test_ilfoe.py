@@ -31,9 +31,7 @@ def test_each_feature_equals_the_oracle(feature, window, dtype):
 @given(
     st.integers(7, 20),
     st.integers(21, 140),
-    st.lists(
-        st.sampled_from(["range", "median", "wiener", "std", "lbp"]), min_size=1, max_size=3, unique=True
-    ),
+    st.lists(st.sampled_from(["range", "median", "wiener", "std", "lbp"]), min_size=1, max_size=3, unique=True),
     st.sampled_from([3, 5, 7]),
     st.sampled_from([0, 1, 2.5, 300]),
     st.booleans(),

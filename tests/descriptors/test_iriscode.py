@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from oracles import iriscode as oracle
 from scipy import ndimage
 
 from biodist.descriptors.iriscode import iriscode
@@ -14,24 +15,11 @@ def texture(seed, shape=(32, 192)):
     return (100 + 12 * field / field.std()).astype(np.uint8)
 
 
-def oracle(panel, wavelength, band):
-    centred = panel[: len(panel) // band * band].astype(float)
-    centred = (centred - centred.mean(axis=1, keepdims=True)).reshape(-1, band, panel.shape[1])
-    far = abs(centred) > 5 * abs(centred).mean()
-    rows = np.where(far, 0, centred).sum(axis=1)
-    frequencies = np.fft.fftfreq(2 * rows.shape[1])
-    gains = np.exp(-(np.log(np.maximum(frequencies, 1e-30) * wavelength) ** 2) / (2 * np.log(0.5) ** 2))
-    response = np.fft.ifft(np.fft.fft(np.hstack([rows, rows[:, ::-1]])) * gains)[:, : rows.shape[1]]
-    weak = abs(response) <= 0.2 * np.sqrt((abs(response) ** 2).mean(axis=1, keepdims=True))
-    return np.where(weak | far.any(axis=1), 128, (response.real > 0) + 2 * (response.imag > 0))
-
-
 @pytest.mark.parametrize(("wavelength", "band"), [(12, 2), (6.5, 1), (20, 3)])
 def test_it_equals_a_fourier_oracle(wavelength, band):
     image = texture(0, (32, 191))
     image[4:7, 30:33] = 255
-    left, right = (oracle(panel, wavelength, band) for panel in np.hsplit(image, [95]))
-    expected = np.hstack([left, np.full((len(left), 16), 128), right])
+    expected = oracle.iriscode(image, wavelength, band)
     np.testing.assert_array_equal(iriscode(image, wavelength=wavelength, band=band).values, expected)
 
 

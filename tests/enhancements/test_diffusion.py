@@ -13,9 +13,7 @@ def plain_diffusion(image, steps, edge, rate, conduction):
     edge = edge * np.ptp(image) or 1
     for _ in range(steps):
         padded = np.pad(image, 1, "edge")
-        differences = (
-            np.array([padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]]) - image
-        )
+        differences = np.array([padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]]) - image
         image = image + rate * (differences * CONDUCTIONS[conduction](differences / edge)).sum(0)
     return image
 

@@ -25,14 +25,10 @@ def plain_rayleigh(image, tiles, clip, alpha):
     tile = [places[axis] * tiles[axis] // image.shape[axis] for axis in (0, 1)]
     maps = [plain_mapping(levels[(tile[0] == r) & (tile[1] == c)], clip, alpha) for r, c in np.ndindex(tiles)]
     between = [(places[axis] + 0.5) * tiles[axis] / image.shape[axis] - 0.5 for axis in (0, 1)]
-    return ndimage.map_coordinates(
-        np.reshape(maps, (*tiles, 256)), [*between, levels], order=1, mode="nearest"
-    )
+    return ndimage.map_coordinates(np.reshape(maps, (*tiles, 256)), [*between, levels], order=1, mode="nearest")
 
 
-@given(
-    tiles=st.tuples(st.integers(1, 5), st.integers(1, 5)), clip=st.floats(0.001, 1), alpha=st.floats(0.2, 2)
-)
+@given(tiles=st.tuples(st.integers(1, 5), st.integers(1, 5)), clip=st.floats(0.001, 1), alpha=st.floats(0.2, 2))
 def test_it_equals_the_definition(tiles, clip, alpha):
     result = rayleigh(IMAGE, tiles=tiles, clip=clip, alpha=alpha)
     np.testing.assert_allclose(result, plain_rayleigh(IMAGE, tiles, clip, alpha), atol=0.501)

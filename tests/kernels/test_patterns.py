@@ -37,9 +37,7 @@ def test_lbp_equals_the_oracle(image, ring, dtype):
 @given(images(), rings, st.sampled_from([0.0, 0.1, 3.0, 900.0]), st.sampled_from([np.uint8, np.uint16]))
 def test_ltp_equals_the_oracle(image, ring, threshold, dtype):
     level = threshold * deviations(image.reshape(1, -1))[0] / 10
-    np.testing.assert_array_equal(
-        inner(image.astype(dtype), *ring, level), oracle.ltp(image, *ring, threshold)
-    )
+    np.testing.assert_array_equal(inner(image.astype(dtype), *ring, level), oracle.ltp(image, *ring, threshold))
 
 
 def test_ltp_is_inclusive_above_and_exclusive_below():
@@ -80,9 +78,7 @@ def test_codes_survive_shifting_cropping_brightening_and_deepening(image, ring, 
 
 @given(images(), st.floats(0, 0.2))
 def test_ties_survive_scaling_to_fractions(image, lift):
-    np.testing.assert_array_equal(
-        inner((image / 255 + lift).astype(np.float32), 8, 1.0), inner(image, 8, 1.0)
-    )
+    np.testing.assert_array_equal(inner((image / 255 + lift).astype(np.float32), 8, 1.0), inner(image, 8, 1.0))
 
 
 def test_an_image_wider_than_the_working_span():

@@ -37,9 +37,7 @@ def test_hlbp_equals_the_oracle():
     np.testing.assert_array_equal(biodist.describe(IMAGES, "hlbp")[2], expected)
 
 
-@pytest.mark.parametrize(
-    ("method", "votes"), [("lbp-ri-16-2", 36 * 66), ("ltp-u-8-1", 2 * 38 * 68), ("hlbp", 34 * 64)]
-)
+@pytest.mark.parametrize(("method", "votes"), [("lbp-ri-16-2", 36 * 66), ("ltp-u-8-1", 2 * 38 * 68), ("hlbp", 34 * 64)])
 def test_counts_sum_to_the_voting_pixels_even_in_a_blank_image(method, votes):
     cube = biodist.describe([np.zeros_like(IMAGES[0]), IMAGES[0]], method)
     assert cube.dims == ("sample", "cell", "bin")

@@ -25,9 +25,7 @@ def test_equals_the_oracle_at_any_scale(cube, scale):
 
 @given(cubes(), st.integers(1, 40), st.integers(1, 40))
 def test_chunking_changes_no_bit(cube, probes, gallery):
-    lazy = biodist.chi2(
-        da.from_array(cube[:9], chunks=(probes, 2, 64)), da.from_array(cube, chunks=gallery + 9)
-    )
+    lazy = biodist.chi2(da.from_array(cube[:9], chunks=(probes, 2, 64)), da.from_array(cube, chunks=gallery + 9))
     np.testing.assert_array_equal(lazy, biodist.chi2(cube[:9], cube))
 
 
@@ -45,14 +43,10 @@ def test_two_thirds_in_either_order():
 def test_kept_bins_equal_cutting_both_sides(cube):
     kept = np.random.default_rng(0).random(cube.shape) < 0.6
     expected = np.hstack([oracle.chi2(cube[:, own], cube[[n]][:, own]) for n, own in enumerate(kept)])
-    np.testing.assert_allclose(
-        chi2(cube, cube, kept), expected, rtol=1e-4, atol=1e-6 * cube.sum(axis=(1, 2)).max()
-    )
+    np.testing.assert_allclose(chi2(cube, cube, kept), expected, rtol=1e-4, atol=1e-6 * cube.sum(axis=(1, 2)).max())
 
 
-@pytest.mark.parametrize(
-    ("probe", "message"), [([-1, 2], "negative"), ([np.nan, 2], "NaN"), ([1, 2, 3], "shape")]
-)
+@pytest.mark.parametrize(("probe", "message"), [([-1, 2], "negative"), ([np.nan, 2], "NaN"), ([1, 2, 3], "shape")])
 def test_bad_features_are_refused(probe, message):
     with pytest.raises(biodist.BiodistError, match=message):
         biodist.chi2([probe], [[1, 2]])

@@ -74,9 +74,7 @@ def lpq(image, filters):
 
 def lbp_hf(image, points, radius, uniform_table, cells=(16, 32)):
     bins = uniform_table.max() + 1
-    counts = patterns.histograms(
-        uniform_table[patterns.lbp(image, points, radius)], bins, int(np.ceil(radius)), cells
-    )
+    counts = patterns.histograms(uniform_table[patterns.lbp(image, points, radius)], bins, int(np.ceil(radius)), cells)
     waves = np.exp(-2j * np.pi * np.outer(np.arange(points), np.arange(points // 2 + 1)) / points)
     spectra = []
     for ones in range(1, points):

@@ -13,9 +13,7 @@ def euclidean(probes, gallery):
 
 
 def cosine(probes, gallery):
-    left, right = (
-        rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in map(_flat, (probes, gallery))
-    )
+    left, right = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in map(_flat, (probes, gallery)))
     return euclidean(left, right) ** 2 / 2
 
 

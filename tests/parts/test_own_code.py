@@ -33,9 +33,7 @@ METHODS = {
 def own_files(palms):
     Path("mine.py").write_text(CODE)
     Path("helpers").mkdir()
-    Path("helpers/levels.py").write_text(
-        "def quantise(image, levels):\n    return image // (256 // levels)\n"
-    )
+    Path("helpers/levels.py").write_text("def quantise(image, levels):\n    return image // (256 // levels)\n")
 
 
 def edit(name, old, new):
@@ -129,9 +127,7 @@ def test_a_package_offers_a_descriptor_by_entry_point(tmp_path, monkeypatch):
     site = tmp_path / "site"
     (site / "offering-1.dist-info").mkdir(parents=True)
     (site / "offering-1.dist-info/METADATA").write_text("Name: offering\nVersion: 1\n")
-    (site / "offering-1.dist-info/entry_points.txt").write_text(
-        "[biodist.descriptors]\nbright = offering:bright\n"
-    )
+    (site / "offering-1.dist-info/entry_points.txt").write_text("[biodist.descriptors]\nbright = offering:bright\n")
     (site / "offering.py").write_text("def bright(image, *, level=128):\n    return image > level\n")
     monkeypatch.syspath_prepend(site)
     registry.offered.cache_clear()

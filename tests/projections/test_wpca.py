@@ -9,11 +9,7 @@ from biodist.projections import wpca as module
 
 
 def counts(seed, samples, bins=10):
-    return (
-        np.random.default_rng(seed)
-        .poisson(np.arange(2 * bins).reshape(2, bins), (samples, 2, bins))
-        .astype("u2")
-    )
+    return np.random.default_rng(seed).poisson(np.arange(2 * bins).reshape(2, bins), (samples, 2, bins)).astype("u2")
 
 
 def fitted(enrolment, **settings):

@@ -26,9 +26,7 @@ def centre(region):
 
 
 def likeness(first, second):
-    details = [
-        ndimage.gaussian_laplace(to_grey(pixels).astype(float), 3).ravel() for pixels in (first, second)
-    ]
+    details = [ndimage.gaussian_laplace(to_grey(pixels).astype(float), 3).ravel() for pixels in (first, second)]
     return np.corrcoef(details)[0, 1]
 
 
@@ -75,8 +73,7 @@ def things_without_a_hand():
         "pixel": np.ones((1, 1), np.uint8),
         "strip": rng.integers(0, 256, (3, 4000), np.uint8),
         "disc": np.uint8(200) * (np.hypot(rows - 150, columns - 200) < 110),
-        "comb": np.uint8(200)
-        * ((abs(columns - 200) < 70) & (rows > 40) & ((columns % 36 < 30) | (rows > 170))),
+        "comb": np.uint8(200) * ((abs(columns - 200) < 70) & (rows > 40) & ((columns % 36 < 30) | (rows > 170))),
         "blots": np.uint8(200) * (ndimage.gaussian_filter(rng.normal(size=(300, 400)), (25, 5)) > 0),
         "cut palm": generated_palm(0, 0, 0, 0),
     }

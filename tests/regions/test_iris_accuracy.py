@@ -37,14 +37,9 @@ def code_distances(regions):
     distances = 0
     for wavelength in (8, 20):
         codes = np.array(
-            [
-                [iriscode(image, wavelength=wavelength, bandwidth=0.4).values for image in eye]
-                for eye in regions
-            ]
+            [[iriscode(image, wavelength=wavelength, bandwidth=0.4).values for image in eye] for eye in regions]
         )
-        distances += hamming(
-            np.concatenate(codes[:, 1:]), codes[:, 0].copy(), shifts=(1, 10), bits=2, parts=(1, 2)
-        )
+        distances += hamming(np.concatenate(codes[:, 1:]), codes[:, 0].copy(), shifts=(1, 10), bits=2, parts=(1, 2))
     genuine = np.eye(len(regions), dtype=bool).repeat(2, axis=0)
     return distances[genuine], distances[~genuine]
 

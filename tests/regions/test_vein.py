@@ -16,9 +16,7 @@ ROWS, COLUMNS = np.indices(PHOTO.shape)
 
 def likeness(first, second):
     """The correlation of two regions' lines."""
-    lines = [
-        ndimage.gaussian_laplace(region.pixels.astype(float), 3)[8:-8, 8:-8] for region in (first, second)
-    ]
+    lines = [ndimage.gaussian_laplace(region.pixels.astype(float), 3)[8:-8, 8:-8] for region in (first, second)]
     return np.corrcoef(lines[0].ravel(), lines[1].ravel())[0, 1]
 
 
@@ -35,9 +33,7 @@ def test_the_region_lies_on_the_hand(identity, visit):
 
 @given(degrees=st.floats(-25, 25), shift=st.integers(-25, 25))
 def test_the_region_follows_the_hand(degrees, shift):
-    moved = Image.fromarray(PHOTO).rotate(
-        degrees, Image.Resampling.BILINEAR, translate=(shift, 0), fillcolor=4
-    )
+    moved = Image.fromarray(PHOTO).rotate(degrees, Image.Resampling.BILINEAR, translate=(shift, 0), fillcolor=4)
     before, after = vein(PHOTO), vein(np.asarray(moved))
     assert after.geometry["degrees"] - before.geometry["degrees"] == pytest.approx(degrees, abs=3)
     assert likeness(before, after) > 0.8

@@ -58,9 +58,7 @@ def rank1(distances):
 
 
 def eer(distances):
-    false_matches, matches, _ = roc_curve(
-        genuine(distances).ravel(), -distances.ravel(), drop_intermediate=False
-    )
+    false_matches, matches, _ = roc_curve(genuine(distances).ravel(), -distances.ravel(), drop_intermediate=False)
     return np.maximum(false_matches, 1 - matches).min()
 
 
@@ -73,9 +71,7 @@ def test_every_hand_is_found_with_confidence(hands):
 
 
 def test_ilfoe_reaches_the_papers_accuracies(hands):
-    cube = describe(
-        np.array([diffusion(median(rayleigh(image))) for image in pixels(hands)]), "ilfoe", window=5
-    )
+    cube = describe(np.array([diffusion(median(rayleigh(image))) for image in pixels(hands)]), "ilfoe", window=5)
     for enrol, probe, least in [([0, 1, 2], [3], 0.96), (FIRST, SECOND, 0.86), ([0, 1], [4], 0.86)]:
         classify = svm(take(cube, enrol), np.repeat(np.arange(len(cube)), len(enrol)))
         assert rank1(classify(take(cube, probe))) >= least
@@ -90,9 +86,7 @@ def test_matching_by_parts_with_whitened_lpq_halves_the_competitive_codes_errors
 
     baseline = competitive({"shifts": (6, 6)}, sigma=4, wavelength=16)
     broad = competitive({"shifts": (5, 5), "parts": (3, 3)}, sigma=4, wavelength=13)
-    fine = competitive(
-        {"shifts": (10, 10), "parts": (3, 2), "stride": 2}, sigma=2, aspect=2.5, wavelength=8, step=2
-    )
+    fine = competitive({"shifts": (10, 10), "parts": (3, 2), "stride": 2}, sigma=2, aspect=2.5, wavelength=8, step=2)
     phases = describe(images, "lpq", window=9)
     project = wpca(take(phases, FIRST), np.repeat(np.arange(len(phases)), 4))
     centroids = project(take(phases, FIRST)).reshape(len(phases), 4, 1, -1).mean(1)

@@ -152,9 +152,7 @@ def test_bobs_cmc(scores):
     ("ending", "expected"), [("", (1, 0)), ("-one-error", (6 / 7, 0)), ("-two-errors", (6 / 7, 0.5))]
 )
 def test_bobs_open_set(scores, ending, expected):
-    found = rates(scores / f"bob.bio.base/scores-cmc-4col-open-set{ending}.txt", "--threshold", 0.5)[
-        "open_set"
-    ]
+    found = rates(scores / f"bob.bio.base/scores-cmc-4col-open-set{ending}.txt", "--threshold", 0.5)["open_set"]
     assert (found["detected"]["rate"], found["false_alarms"]["rate"]) == expected
 
 

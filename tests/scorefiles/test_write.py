@@ -44,20 +44,14 @@ def test_every_score_comes_back_exactly(tmp_path, format):
 
 
 @pytest.mark.parametrize("format", ["bob-csv", "bob-5col"])
-@given(
-    names=st.lists(
-        st.text("a %20,;\"#='\t\né", min_size=1).map(str.strip).filter(bool), min_size=2, unique=True
-    )
-)
+@given(names=st.lists(st.text("a %20,;\"#='\t\né", min_size=1).map(str.strip).filter(bool), min_size=2, unique=True))
 def test_any_names_keep_their_trials(tmp_path_factory, format, names):
     assert_comes_back(matrix_of(names), format, tmp_path_factory.mktemp("export"))
 
 
 def test_names_stay_readable_and_are_no_formulae(tmp_path):
     (columns,), (table,) = (export(matrix_of(NAMES), f, tmp_path / f) for f in ("bob-4col", "bob-csv"))
-    assert {unquote(line.split()[0]) for line in columns.read_text(encoding="utf-8").splitlines()} == set(
-        NAMES
-    )
+    assert {unquote(line.split()[0]) for line in columns.read_text(encoding="utf-8").splitlines()} == set(NAMES)
     with table.open(encoding="utf-8") as file:
         subjects = {row["probe_subject_id"] for row in csv.DictReader(file)}
     assert subjects == set(NAMES) - {"=1+1"} | {"''=1+1"}

@@ -26,14 +26,10 @@ def floating_selection(counts, candidates, size):
     """Pudil's SFFS, step by step."""
     chosen, best = [], {}
     while len(chosen) < size:
-        chosen.append(
-            min(sorted(set(candidates) - set(chosen)), key=lambda n: summed_distance(counts, [*chosen, n]))
-        )
+        chosen.append(min(sorted(set(candidates) - set(chosen)), key=lambda n: summed_distance(counts, [*chosen, n])))
         best[len(chosen)] = min(best.get(len(chosen), np.inf), summed_distance(counts, chosen))
         while len(chosen) > 2:
-            smaller = min(
-                ([n for n in chosen if n != out] for out in chosen), key=lambda s: summed_distance(counts, s)
-            )
+            smaller = min(([n for n in chosen if n != out] for out in chosen), key=lambda s: summed_distance(counts, s))
             if summed_distance(counts, smaller) >= best[len(smaller)]:
                 break
             chosen, best[len(smaller)] = smaller, summed_distance(counts, smaller)
@@ -47,17 +43,14 @@ def test_dom_and_var_rank_with_ties_to_the_lower_bin(enrolment):
         spread = {n: sum((a - b) ** 2 for a, b in combinations(counts[n], 2)) for n in frequent}
         assert dom(enrolment)[cell].tolist() == frequent
         assert (
-            var(enrolment)[cell].tolist()
-            == sorted(frequent, key=lambda n: (-spread[n], n))[: len(frequent) * 3 // 4]
+            var(enrolment)[cell].tolist() == sorted(frequent, key=lambda n: (-spread[n], n))[: len(frequent) * 3 // 4]
         )
 
 
 @given(enrolments)
 def test_sffs_equals_a_literal_floating_selection(enrolment):
     candidates = var(enrolment)[0].tolist()
-    assert sffs(enrolment)[0].tolist() == floating_selection(
-        enrolment[:, 0], candidates, len(candidates) * 3 // 4
-    )
+    assert sffs(enrolment)[0].tolist() == floating_selection(enrolment[:, 0], candidates, len(candidates) * 3 // 4)
 
 
 def test_dom_keeps_at_most_250_bins():

@@ -73,9 +73,9 @@ def test_templates_keys_and_fusions(palms, monkeypatch, tiles):
         ("ltp-u-8-1-var", "stolen-key"): stolen,
         ("ltp-u-8-1-var", "own-key"): own_key,
         ("ltp-u-8-1-var", "control"): keyed(lambda p, u: keys[p // 2], np.roll(probes, 6, axis=0)),
-        ("euclidean",): keyed(
-            lambda p, u: keys[u], distance=lambda a, b: np.sqrt(((a * 1.0 - b) ** 2).sum((1, 2)))
-        ),
+        ("euclidean",): keyed(lambda p, u: keys[u], distance=lambda a, b: np.sqrt(((a * 1.0 - b) ** 2).sum((1, 2)))),
+        ("fus1", "control"): z(keyed(lambda p, u: keys[p // 2], np.roll(probes, 6, axis=0)))
+        + z(np.roll(done.scores("ltp-u-16-2").values, 6, axis=0)),
         ("fus1", "own-key"): z(own_key) + z(done.scores("ltp-u-16-2").values),
     }
     for key, values in expected.items():
@@ -84,14 +84,9 @@ def test_templates_keys_and_fusions(palms, monkeypatch, tiles):
 
 def test_a_development_set_gives_a_fusion_its_statistics(palms):
     done = Computed(
-        palm_study(
-            ["ltp-u-8-1", "ltp-u-16-2", "ltp-u-multi"], protocol={"enrol": 2, "probe": 2, "development": 3}
-        )
+        palm_study(["ltp-u-8-1", "ltp-u-16-2", "ltp-u-multi"], protocol={"enrol": 2, "probe": 2, "development": 3})
     )
-    parts = [
-        z(done.scores(m).values, done.scores(m, group="development").values)
-        for m in ("ltp-u-8-1", "ltp-u-16-2")
-    ]
+    parts = [z(done.scores(m).values, done.scores(m, group="development").values) for m in ("ltp-u-8-1", "ltp-u-16-2")]
     np.testing.assert_allclose(done.scores("ltp-u-multi"), sum(parts), atol=1e-4)
     assert done.scores("ltp-u-multi")["user"].values.tolist() == ["4", "5", "6"]
 
@@ -112,9 +107,7 @@ def test_nothing_learns_from_probes(palms):
     for method in ("svm", "wpca", "joined", "product", "ltp-u-8-1-sffs"):
         np.testing.assert_allclose(after.scores(method)[:2], before.scores(method)[:2], rtol=1e-5)
         assert not np.allclose(after.scores(method)[2:], before.scores(method)[2:])
-    weights = [
-        done.store(done.entry("learnt")["scores"][0]).attributes["weights"] for done in (before, after)
-    ]
+    weights = [done.store(done.entry("learnt")["scores"][0]).attributes["weights"] for done in (before, after)]
     assert weights[0] == weights[1] != [1, 1]
     np.testing.assert_allclose(np.exp(-after.scores("product")).sum("user"), 1, rtol=1e-5)
 
@@ -144,9 +137,7 @@ def test_multimodal_rules_combine_the_parts_that_stand_beside_them(palms):
         "max": np.maximum(a, b),
     }
     for rule, values in expected.items():
-        np.testing.assert_allclose(
-            np.exp(-done.scores(rule)), values / values.sum("user"), rtol=1e-4, atol=1e-30
-        )
+        np.testing.assert_allclose(np.exp(-done.scores(rule)), values / values.sum("user"), rtol=1e-4, atol=1e-30)
     assert done.scores("feature")["probe"].equals(a["probe"])
 
 
@@ -167,18 +158,14 @@ def test_failures_to_acquire_stop_the_run_or_are_counted(palms):
 
 def test_an_image_of_another_size_names_both_files_until_resized(palms):
     Image.open(palms / "4/1_2.png").resize((65, 64)).save(palms / "4/1_2.png")
-    with pytest.raises(
-        biodist.BiodistError, match=r"4/1_2.png has 64 rows and 65.*1/1_1.png.*resize: \[64, 64\]"
-    ):
+    with pytest.raises(biodist.BiodistError, match=r"4/1_2.png has 64 rows and 65.*1/1_1.png.*resize: \[64, 64\]"):
         Computed(palm_study())
     assert Computed(palm_study(crop=[0, 0, 64, 60], resize=[32, 32])).cube("lbp-u-8-1").shape == (36, 2, 59)
 
 
 def test_mixed_depths_and_colours_lose_nothing(palms):
     before = Computed(palm_study()).cube("lbp-u-8-1")
-    Image.fromarray(np.array(Image.open(palms / "6/1_2.png")).astype(np.uint16) * 257).save(
-        palms / "6/1_2.png"
-    )
+    Image.fromarray(np.array(Image.open(palms / "6/1_2.png")).astype(np.uint16) * 257).save(palms / "6/1_2.png")
     tinted = np.array(Image.open(palms / "5/2_3.png").convert("RGB"))
     tinted[..., 0] //= 2
     Image.fromarray(tinted).save(palms / "5/2_3.png")
@@ -212,8 +199,6 @@ def test_a_bob_protocol_compares_only_its_listed_pairs(tmp_path, monkeypatch):
     header = "path,subject_id,template_id\n"
     (folder / "for_enrolling.csv").write_text(header + "1/1_1,1,a\n1/1_2,1,b\n2/1_1,2,c\n")
     (folder / "for_probing.csv").write_text(header + "1/2_1,1,p\n2/2_1,2,q\n3/2_1,3,r\n")
-    (folder / "for_matching.csv").write_text(
-        "enroll_template_id,probe_template_id\na,p\nb,p\nc,q\nc,r\na,q\n"
-    )
+    (folder / "for_matching.csv").write_text("enroll_template_id,probe_template_id\na,p\nb,p\nc,q\nc,r\na,q\n")
     rates = Computed(palm_study(pattern=None, protocol={"bob": "protocol"})).rates("lbp-u-8-1")
     assert (rates["genuine"], rates["impostor"]) == (3, 2)

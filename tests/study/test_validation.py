@@ -135,6 +135,7 @@ def test_every_built_in_method_resolves():
     assert [variant.name for name in presets() for variant in Methods().resolve(name)] == list(presets())
 
 
+@pytest.mark.checkout
 @pytest.mark.parametrize("path", sorted(CHECKOUT.glob("config/*.yaml")), ids=lambda path: path.name)
 def test_ready_made_studies_fit_the_models_and_the_schema(path):
     study = Study.parse(Document.read(path).values)

@@ -1,5 +1,5 @@
 # Table 1 of Nanni, Brahnam and Lumini (2012), on the Tongji palms in place of the paper's own images.
-output: results/table1-tongji
+output: results/paper1-tongji
 
 datasets:
   palm:

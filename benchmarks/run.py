@@ -1,0 +1,42 @@
+"""Print each speed target beside what this machine measures. All images are generated.
+
+    python benchmarks/run.py [GROUP ...]
+
+The groups are kernels, baselines, small, medium, cluster and large. All but `large` run by default.
+"""
+
+import platform
+import sys
+import tempfile
+from itertools import chain
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))  # The plain NumPy peers are the oracles.
+
+import baselines
+import cv2
+import kernels
+import workflows
+from llvmlite import binding
+from threadpoolctl import threadpool_limits
+from timing import HEADER
+
+GROUPS = {
+    "kernels": lambda _: chain(kernels.descriptors(), kernels.distances(), kernels.error_rates(), kernels.regions()),
+    "baselines": lambda _: chain(baselines.descriptors(), baselines.matching()),
+    "small": workflows.small,
+    "medium": workflows.medium,
+    "cluster": workflows.cluster,
+    "large": workflows.large,
+}
+
+if __name__ == "__main__":
+    if set(sys.argv[1:]) - set(GROUPS):
+        sys.exit(__doc__)
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    print(f"Processor {binding.get_host_cpu_name()}, Python {platform.python_version()}\n\n{HEADER}")
+    with tempfile.TemporaryDirectory() as folder:
+        for group in sys.argv[1:] or list(GROUPS)[:-1]:
+            for row in GROUPS[group](Path(folder)):
+                print(row, flush=True)

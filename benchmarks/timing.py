@@ -1,0 +1,91 @@
+"""What all benchmarks share: clocks, generated files and one form of result."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import yaml
+from PIL import Image
+
+from biodist.generated.palm import palm
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+PATTERN = "{subject}/{session}_{sample}.bmp"
+
+
+class Row(NamedTuple):
+    work: str
+    ours: str
+    peer: str
+    measured: float
+    target: float | None = None
+    at_most: bool = False
+    unit: str = "×"
+
+    def __str__(self):
+        target = verdict = ""
+        if self.target is not None:
+            target = f"{'≤' if self.at_most else '≥'} {self.target:g}{self.unit}"
+            met = self.measured <= self.target if self.at_most else self.measured >= self.target
+            verdict = "met" if met else "**missed**"
+        measured = f"{self.measured:.{2 if self.measured < 3 else 1}f}{self.unit}"
+        return f"| {self.work} | {self.ours} | {self.peer} | {measured} | {target} | {verdict} |"
+
+
+HEADER = "| Work | biodist | Compared with | Measured | Target | |\n|---|---|---|---|---|---|"
+
+
+def best(function, repeats=5):
+    """The result, and the shortest time after one call to warm up."""
+    result, times = function(), []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return result, min(times)
+
+
+def palms(count):
+    return np.array([palm(1, n // 8, n // 4 % 2, n % 4) for n in range(count)])
+
+
+def _write_identity(root, samples, change, identity):
+    (root / str(identity)).mkdir(parents=True)
+    for visit, take in ((visit, take) for visit, count in enumerate(samples) for take in range(count)):
+        change(Image.fromarray(palm(1, identity, visit, take)), root / f"{identity}/{visit}_{take}.bmp")
+
+
+def write_palms(root, identities, samples, save=Image.Image.save):
+    """`samples` gives the images of each visit."""
+    with ProcessPoolExecutor() as pool:
+        list(pool.map(partial(_write_identity, root, samples, save), range(identities), chunksize=8))
+    return root
+
+
+def write_study(folder, root, enrol, probe, methods, pattern=PATTERN, **top):
+    dataset = {"root": str(root), "pattern": pattern, "protocol": {"enrol": enrol, "probe": probe}}
+    output = tempfile.mkdtemp(dir=folder)
+    study = {"output": output, "datasets": {"palm": dataset | {"methods": methods, "generated": True}}} | top
+    (path := Path(f"{output}.yaml")).write_text(yaml.safe_dump(study))
+    return path, Path(output)
+
+
+def timed(folder, *arguments):
+    """The seconds that `python -m ...` takes, and its peak memory, in GiB."""
+    start = time.perf_counter()
+    with tempfile.TemporaryFile() as log:
+        line = [sys.executable, "-m", *map(str, arguments)]
+        process = subprocess.Popen(line, cwd=folder, stdout=log, stderr=subprocess.STDOUT)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, peak = time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        if status:
+            log.seek(0)
+            raise RuntimeError(log.read().decode())
+    return seconds, peak / 2**30
