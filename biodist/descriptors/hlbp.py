@@ -14,12 +14,15 @@ from biodist.parts.contracts import Codes, descriptor
 
 @kernel
 def _claim_uniform(codes: np.ndarray, top: int, first: int, merged: np.ndarray) -> None:
+    """Lower `merged` to `first + code` where the code is uniform. Narrow types keep the vectors full."""
+    code_of, merged_of = codes.dtype.type, merged.dtype.type
+    highest, unclaimed = code_of(1 << top), merged_of(-1)
     for pixel in range(codes.size):
-        code = np.uint32(codes[pixel])
-        changes = np.uint32(code ^ ((code >> np.uint32(1)) | ((code & np.uint32(1)) << np.uint32(top))))
-        for _ in range(2):
-            changes = np.uint32(changes & (changes - np.uint32(1)))
-        merged[pixel] = np.uint32(first) + code if changes == 0 else merged[pixel]
+        code = codes[pixel]
+        changes = code_of(code ^ (code >> 1) ^ (highest if code & 1 else 0))
+        changes = code_of(changes & (changes - 1))
+        changes = code_of(changes & (changes - 1))
+        merged[pixel] = min(merged[pixel], merged_of(first + code) if changes == 0 else unclaimed)
 
 
 @descriptor(stack=True)
@@ -33,7 +36,7 @@ def hlbp(
     table, bins = bin_table(points, "u")
     uniform, others = bins - 1, len(radii) * table.size
     merged = np.full(images.shape, others, np.min_scalar_type(others))
-    for level, radius in reversed(list(enumerate(sorted(radii, reverse=True)))):
+    for level, radius in enumerate(sorted(radii, reverse=True)):
         (codes,) = local_patterns(images, points, radius)
         _claim_uniform(codes.ravel(), points - 1, level * table.size, merged.ravel())
     by_level = np.add.outer(np.arange(len(radii)) * uniform, table)

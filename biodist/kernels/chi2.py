@@ -6,10 +6,12 @@ first-level cache, and four terms share one division. A pair's terms are always 
 order, whatever else is in the arrays.
 """
 
+from typing import Any
+
 import numpy as np
 
-from biodist.kernels.jit import kernel
-from biodist.kernels.lanes import LANES, load, splat, store
+from biodist.kernels.jit import inlined, kernel
+from biodist.kernels.lanes import HALF, LANES, load_half, splat_half, store
 
 _TILE_BINS = 192
 _MOST_LISTED = 1024
@@ -44,6 +46,16 @@ def _fill_tile(rows: np.ndarray, start: int, tile: np.ndarray) -> None:
         tile[entry] = np.float32(1) / max(tile[entry], _TINY)
 
 
+@inlined
+def _four_terms(tile: np.ndarray, bins: tuple, own: tuple, lane: int) -> Any:
+    w = load_half(tile, bins[0] + lane) + splat_half(own[0])
+    x = load_half(tile, bins[1] + lane) + splat_half(own[1])
+    y = load_half(tile, bins[2] + lane) + splat_half(own[2])
+    z = load_half(tile, bins[3] + lane) + splat_half(own[3])
+    wx, yz = w * x, y * z
+    return ((w + x) * yz + (y + z) * wx) / (wx * yz)
+
+
 @kernel
 def _harmonic_sums(listed: np.ndarray, tiled: np.ndarray, tile: np.ndarray, sums: np.ndarray) -> None:
     """Σ 1/(1/a + 1/b), added to `sums` of `(tile, listed row, lane)`."""
@@ -56,17 +68,16 @@ def _harmonic_sums(listed: np.ndarray, tiled: np.ndarray, tile: np.ndarray, sums
             tile[:] = 0
             _fill_tile(tiled[group * LANES : (group + 1) * LANES], start, tile)
             for row in range(len(listed)):
-                total = splat(np.float32(0))
+                left = right = splat_half(np.float32(0))
                 for at in range(ends[row], ends[row + 1], 4):
                     a, b, c, d = np.uint64(at), np.uint64(at + 1), np.uint64(at + 2), np.uint64(at + 3)
-                    w = load(tile, places[a]) + splat(reciprocals[a])
-                    x = load(tile, places[b]) + splat(reciprocals[b])
-                    y = load(tile, places[c]) + splat(reciprocals[c])
-                    z = load(tile, places[d]) + splat(reciprocals[d])
-                    wx, yz = w * x, y * z
-                    total = total + ((w + x) * yz + (y + z) * wx) / (wx * yz)
+                    bins = places[a], places[b], places[c], places[d]
+                    own = reciprocals[a], reciprocals[b], reciprocals[c], reciprocals[d]
+                    left = left + _four_terms(tile, bins, own, 0)
+                    right = right + _four_terms(tile, bins, own, HALF)
                 place = (group * len(listed) + row) * LANES
-                store(sums, place, load(sums, place) + total)
+                store(sums, place, load_half(sums, place) + left)
+                store(sums, place + HALF, load_half(sums, place + HALF) + right)
 
 
 @kernel

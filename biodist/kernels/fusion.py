@@ -4,15 +4,41 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from biodist.kernels.jit import kernel
+from biodist.kernels.lanes import LANES
+
 # A distance that lies one deviation below a probe's mean makes its user e³ times as likely.
 _SHARPNESS = 3.0
 
 
-def moments(distances: np.ndarray, axis: int | None = None) -> np.ndarray:
-    """The count, sum and sum of squares of the finite distances. They add up over blocks."""
-    finite = np.isfinite(distances)
-    values = np.where(finite, distances, 0).astype(np.float64)
-    return np.array([part.sum(axis, keepdims=axis is not None) for part in (finite, values, values * values)])
+@kernel
+def _row_moments(distances: np.ndarray, sums: np.ndarray) -> None:
+    """Several running sums to a row let the loop vectorise, and fix the order of the additions."""
+    running = np.empty((3, LANES))
+    counts, totals, squares = running[0], running[1], running[2]
+    for row in range(len(distances)):
+        running[:] = 0
+        for start in range(0, distances.shape[1], LANES):
+            values = distances[row, start : start + LANES]
+            for lane in range(values.size):
+                is_finite = abs(values[lane]) < np.inf
+                value = np.float64(values[lane]) if is_finite else 0.0
+                counts[lane] += 1.0 if is_finite else 0.0
+                totals[lane] += value
+                squares[lane] += value * value
+        sums[0, row, 0], sums[1, row, 0], sums[2, row, 0] = counts.sum(), totals.sum(), squares.sum()
+
+
+def row_moments(distances: np.ndarray) -> np.ndarray:
+    """`(3, row, 1)`: the count, sum and sum of squares of each row's finite distances."""
+    sums = np.empty((3, len(distances), 1))
+    _row_moments(np.ascontiguousarray(distances, np.float32), sums)
+    return sums
+
+
+def moments(distances: np.ndarray) -> np.ndarray:
+    """The same for a whole block. They add up over blocks."""
+    return row_moments(np.atleast_2d(distances)).sum(axis=(1, 2))
 
 
 def mean_and_deviation(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -22,17 +48,19 @@ def mean_and_deviation(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def standardised(distances: np.ndarray, sums: np.ndarray) -> np.ndarray:
     mean, deviation = mean_and_deviation(sums)
-    return (distances - mean) / np.where(deviation > 0, deviation, 1)
+    centred = distances - mean.astype(np.float32)
+    centred /= np.where(deviation > 0, deviation, 1).astype(np.float32)
+    return centred
 
 
 def cohort_normalised(distances: np.ndarray) -> np.ndarray:
     """Each probe's distances to mean 0 and deviation 1 over the enrolled users."""
-    return standardised(distances, moments(distances, axis=1))
+    return standardised(distances, row_moments(distances))
 
 
 def as_class_scores(distances: np.ndarray) -> np.ndarray:
     """-ln P(user), for a matcher that gives no probabilities."""
-    return _renormalised(_SHARPNESS * cohort_normalised(distances))
+    return _renormalised(_SHARPNESS * cohort_normalised(distances).astype(np.float64))
 
 
 def _renormalised(costs: np.ndarray) -> np.ndarray:

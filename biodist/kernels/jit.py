@@ -23,3 +23,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     with suppress(RuntimeError):  # No writable cache folder: compile in every process.
         compiled.enable_caching()
     return compiled
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A piece of a kernel's inner loop, which is compiled into each kernel that calls it."""
+    return numba.njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True)(function)

@@ -16,34 +16,53 @@ from numba.extending import models, overload, register_model
 from biodist.kernels.jit import intrinsic
 
 LANES = 32
+HALF = LANES // 2
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: types.Type) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: types.Type, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Lanes({dtype}, {width})")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.width))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = signature.args[0]
+def _address(context: Any, builder: Any, array: Any, arguments: Any, width: int) -> Any:
     first = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
-    return builder.bitcast(first, context.get_value_type(Lanes(array.dtype)).as_pointer())
+    return builder.bitcast(first, context.get_value_type(Lanes(array.dtype, width)).as_pointer())
 
 
-@intrinsic
-def load(_: Any, array: Any, start: Any) -> Any:
-    """The elements of a C-contiguous array from the flat index `start` on."""
+def _of_width(width: int) -> tuple[Any, Any]:
+    @intrinsic
+    def load(_: Any, array: Any, start: Any) -> Any:
+        """The elements of a C-contiguous array from the flat index `start` on."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=1)
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.load(_address(context, builder, array, arguments, width), align=1)
 
-    return Lanes(array.dtype)(array, types.intp), emit
+        return Lanes(array.dtype, width)(array, types.intp), emit
+
+    @intrinsic
+    def splat(_: Any, value: Any) -> Any:
+        """One number in every lane."""
+
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            blank = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+            first = builder.insert_element(blank, arguments[0], ir.IntType(32)(0))
+            return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(ir.IntType(32), width), None))
+
+        return Lanes(value, width)(value), emit
+
+    return load, splat
+
+
+load, splat = _of_width(LANES)
+# For loops that hold so many values at once that whole vectors would not fit AVX2's registers.
+load_half, splat_half = _of_width(HALF)
 
 
 @intrinsic
@@ -51,23 +70,11 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """The reverse of `load`. Integers are narrowed to the array's type."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        value, stored = arguments[2], context.get_value_type(Lanes(array.dtype))
+        value, stored = arguments[2], context.get_value_type(Lanes(array.dtype, lanes.width))
         value = value if value.type == stored else builder.trunc(value, stored)
-        builder.store(value, _address(context, builder, signature, arguments), align=1)
+        builder.store(value, _address(context, builder, array, arguments, lanes.width), align=1)
 
     return types.none(array, types.intp, lanes), emit
-
-
-@intrinsic
-def splat(_: Any, value: Any) -> Any:
-    """One number in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        blank = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
-        first = builder.insert_element(blank, arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
-
-    return Lanes(value)(value), emit
 
 
 def _greater(builder: Any, dtype: Any, left: Any, right: Any) -> Any:
@@ -123,7 +130,7 @@ def as_real(_: Any, counts: Any) -> Any:
         narrow = builder.trunc(arguments[0], ir.VectorType(ir.IntType(32), LANES))
         return builder.sitofp(narrow, ir.VectorType(ir.FloatType(), LANES))
 
-    return Lanes(types.float32)(counts), emit
+    return Lanes(types.float32, LANES)(counts), emit
 
 
 def _define(operation: Any, on_integers: str, on_floats: str = "") -> None:

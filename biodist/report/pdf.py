@@ -1,5 +1,6 @@
 """Charts as PDF. Lengths are in points. Axes objects cost more than all the rest, so none is made."""
 
+import os
 from functools import cache
 from pathlib import Path
 from threading import Lock
@@ -15,10 +16,13 @@ from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 
+from biodist.caches import cache_folder
 from biodist.report.charts import Chart, Line, Panel, Pen
 from biodist.report.text import one_line
+from biodist.sources import fingerprint
 
 FONT = Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+COMMON = {*map(chr, range(32, 127)), *"–−…×±′"}
 SIZE = 7.5
 ROW = 11
 # Publishers refuse the default, Type 3 fonts. The rest overrides a user's matplotlibrc.
@@ -31,6 +35,24 @@ STYLE: Any = {
     "text.usetex": False,
 }
 _styling = Lock()
+
+
+@cache
+def _small_font() -> Path:
+    """The font cut down to common characters. Embedding part of the whole one would take most of a chart's time."""
+    path = cache_folder("fonts") / f"dejavu-{fingerprint([sorted(COMMON), FONT.stat().st_size])}.ttf"
+    if not path.exists():
+        from fontTools import subset
+
+        options = subset.Options(layout_features=[], hinting=False, glyph_names=True, name_IDs=["*"])
+        options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
+        cutter, draft = subset.Subsetter(options), path.with_suffix(f".{os.getpid()}")
+        with subset.load_font(FONT, options, dontLoadGlyphNames=False) as font:
+            cutter.populate(text="".join(COMMON))
+            cutter.subset(font)
+            font.save(draft)
+        draft.replace(path)
+    return path
 
 
 @cache
@@ -53,10 +75,10 @@ class Sheet:
     def __init__(self, width: float, height: float) -> None:
         self.figure = Figure((width / 72, height / 72), dpi=72, facecolor="white")
         self.points = Affine2D().scale(1 / 72) + self.figure.dpi_scale_trans
-        self.font = FontProperties(fname=FONT, size=SIZE)
 
     def text(self, x: float, y: float, text: str, align: str = "center", **style: Any) -> None:
-        style |= {"fontproperties": self.font, "color": "black", "parse_math": False, "transform": self.points}
+        font = FontProperties(fname=_small_font() if COMMON.issuperset(text) else FONT, size=SIZE)
+        style |= {"fontproperties": font, "color": "black", "parse_math": False, "transform": self.points}
         self.figure.text(x, y, _printable(text), ha=align, va="baseline", rotation_mode="anchor", **style)
 
     def strokes(self, paths: list[Any], pens: list[Pen], **style: Any) -> None:

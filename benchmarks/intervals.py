@@ -1,4 +1,4 @@
-"""How often the 95% interval holds the true EER. Usage: python benchmarks/coverage.py [STUDIES]"""
+"""How often the 95% interval holds the true EER. Usage: python benchmarks/intervals.py [STUDIES]"""
 
 import sys
 from pathlib import Path
