@@ -84,8 +84,16 @@ class Stored:
 
     def __getitem__(self, rows: Any) -> np.ndarray:
         """A slice, or an array of row numbers in any order."""
-        with self._reading():
-            return np.asarray(self._array.oindex[rows] if isinstance(rows, np.ndarray) else self._array[rows])
+        if not isinstance(rows, np.ndarray):
+            with self._reading():
+                return np.asarray(self._array[rows])
+        # zarr's own `oindex` would pick the values one by one, along every axis.
+        values, chunks = np.empty((len(rows), *self.shape[1:]), self.dtype), rows // self.chunk
+        for chunk in np.unique(chunks).tolist():
+            places = np.flatnonzero(chunks == chunk)
+            first, last = int(rows[places].min()), int(rows[places].max())
+            values[places] = self[first : last + 1][rows[places] - first]
+        return values
 
     def __setitem__(self, place: Any, values: np.ndarray) -> None:
         """Tasks write whole chunks only, or two of them would lose each other's rows."""
