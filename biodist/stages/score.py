@@ -59,7 +59,7 @@ def _tiling(probes: int, users: int, images: int, row_bytes: int) -> tuple[int, 
 
     Tiles are large enough to repay their reading, and their size depends on the data alone.
     """
-    side = min(max(512, math.isqrt(probes * users * images // 16)), 4096, max(1, _SIDE_BYTES // row_bytes))
+    side = min(max(512, math.isqrt(probes * users * images // 32)), 4096, max(1, _SIDE_BYTES // row_bytes))
 
     def even(length: int, most: int) -> int:
         return math.ceil(length / math.ceil(length / max(most, 1)))

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,8 @@ class Cluster:
     def __init__(self, address: str) -> None:
         self._address = address
         try:
-            asyncio.run(asyncio.wait_for(_greet(address), _ANSWER_SECONDS))
+            with ThreadPoolExecutor(1) as aside:  # Snakemake runs an event loop of its own in this thread.
+                aside.submit(asyncio.run, asyncio.wait_for(_greet(address), _ANSWER_SECONDS)).result()
             self._client = Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise BiodistError(

@@ -100,6 +100,9 @@ def test_a_cluster_survives_a_killed_worker_and_follows_edited_code(study):
 
 
 def test_a_cluster_with_tls(study):
+    # With no files to hash, the cluster is first reached from inside a job.
+    study["datasets"]["palm"] |= {"root": None, "pattern": None, "generate": {"trait": "palm", "identities": 6}}
+    save(study)
     security = Security.temporary()
     Path("cert.pem").write_text(security.tls_ca_file)
     Path("key.pem").write_text(security.tls_client_key)
