@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from biodist.errors import BiodistError
+from biodist.errors import BiodistError, SettingError
 from biodist.parts.describing import Description
 from biodist.parts.enhancing import as_pixels, enhanced
 from biodist.parts.part import Part
@@ -73,7 +73,10 @@ def _pipeline(method: str | dict[str, Any] | Callable[..., Any], settings: dict[
     if settings or counting:
         changes = counting | ({"descriptor": settings} if settings else {})
         methods["changed"], method = Method.parse({"like": method} | changes), "changed"
-    variant, *others = Methods(methods, functions).resolve(method)
+    try:
+        variant, *others = Methods(methods, functions).resolve(method)
+    except SettingError as error:  # The names that were made up above mean nothing to the caller.
+        raise SettingError(tuple(key for key in error.keys[2:] if key != "like"), error.problem) from None
     if isinstance(variant.steps, Fusion):
         parts = ", ".join(part.name for part in variant.steps.parts)
         raise BiodistError(f"'{variant.name}' fuses scores and has no cube. Describe its parts: {parts}.")

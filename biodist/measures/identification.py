@@ -1,6 +1,7 @@
 """Rank-k accuracy, and open-set detection and identification."""
 
 from collections.abc import Sequence
+from statistics import stdev
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class Identification:
 
 def closed_set(splits: Sequence[Identification], ranks: Sequence[int]) -> dict[str, Any]:
     if not all(len(split.ranks) for split in splits):
-        return {"rank1": None, "rank1_low": None, "rank1_high": None, "ranks": [], "cmc": []}
+        return {"rank1": None, "rank1_low": None, "rank1_high": None, "rank1_sd": None, "ranks": [], "cmc": []}
 
     def within(rank: int) -> dict[str, Any]:
         return counted([split.within(rank) for split in splits])
@@ -56,6 +57,7 @@ def closed_set(splits: Sequence[Identification], ranks: Sequence[int]) -> dict[s
         "rank1": within(1)["rate"],
         "rank1_low": 1 - high,
         "rank1_high": 1 - low,
+        "rank1_sd": stdev(split.error.rate for split in splits) if len(splits) > 1 else None,
         "ranks": [{"rank": rank, **within(rank)} for rank in sorted({1, *ranks})],
         "cmc": [within(rank + 1)["rate"] for rank in range(min(splits[0].identities, CMC_RANKS))],
     }

@@ -106,16 +106,26 @@ def _least(entries: Sequence[Entry], kind: str) -> float:
     return 10.0 ** -min(max(ceil(log10(trials)), 2), 6)
 
 
+def _in_colour(entries: Sequence[Entry]) -> list[Entry]:
+    """The best method, the user's own however they rank, and then the next best."""
+    own = [place for place, entry in enumerate(entries) if entry.preset == ""][: len(PENS) // 2]
+    return [entries[place] for place in sorted(list(dict.fromkeys([0, *own, *range(len(entries))]))[: len(PENS)])]
+
+
 def _curves(name: str, title: str, panel: Panel, entries: Sequence[Entry], points: Callable[..., Any]) -> Chart:
-    """The best few in colour, over the others in grey."""
-    entries = entries[:MOST_CURVES]
+    """A few in colour, over the others in grey."""
+    named = _in_colour(entries)
+    entries = [*named, *(entry for entry in entries if all(entry is not one for one in named))][:MOST_CURVES]
     pens = [*PENS, *[FAINT] * len(entries)]
     for entry, pen in reversed(list(zip(entries, pens, strict=False))):
         x, y = points(entry.evaluation)
         panel.draw(name_of(entry), x, y, pen)
-    legend = [(name_of(entry), pen) for entry, pen in zip(entries, PENS, strict=False)]
+    legend = [
+        (name_of(entry) + " (no errors)" * (entry.evaluation["eer"] == 0), pen)
+        for entry, pen in zip(entries, PENS, strict=False)
+    ]
     rest = len(entries) - len(PENS)
-    return Chart(name, title, [panel], legend + [(f"the next {rest} by EER", FAINT)] * (rest > 0))
+    return Chart(name, title, [panel], legend + [(f"{rest} more", FAINT)] * (rest > 0))
 
 
 def _path(result: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -142,7 +152,7 @@ def det(one: Standings) -> Chart:
 def roc(one: Standings) -> Chart:
     least = _least(one.ranked, "impostor")
     x = _rates("False match rate, %", (least, 1), lambda rates: np.log10(np.maximum(rates, 1e-10)))
-    missed = max(np.interp(least, *_path(entry.evaluation)) for entry in one.ranked[: len(PENS)])
+    missed = max(np.interp(least, *_path(entry.evaluation)) for entry in _in_colour(one.ranked))
     panel = Panel("", x, _accuracy("Genuine accept rate, %", 1 - missed))
     return _curves("roc", "ROC curves", panel, one.ranked, lambda r: ((path := _path(r))[0], 1 - path[1]))
 
@@ -158,13 +168,13 @@ def cmc(one: Standings) -> Chart | None:
         return None
     ranks = max(len(entry.evaluation["cmc"]) for entry in entries)
     x = axis("Rank", (1, ranks), [(rank, str(rank)) for rank in (1, 2, 3, 5, 10, 20, 50)], np.log)
-    y = _accuracy("Identified within the rank, %", min(e.evaluation["rank1"] for e in entries[: len(PENS)]))
+    y = _accuracy("Identified within the rank, %", min(e.evaluation["rank1"] for e in _in_colour(entries)))
     return _curves("cmc", "CMC curves", Panel("", x, y), entries, lambda r: (np.arange(len(r["cmc"])) + 1, r["cmc"]))
 
 
 def distributions(one: Standings) -> Chart:
     panels, kinds = [], [("genuine", PENS[0]), ("impostor", PENS[1]._replace(dashes=(3, 1)))]
-    for entry in one.ranked[: len(PENS)]:
+    for entry in _in_colour(one.ranked):
         counts = entry.evaluation["histogram"]
         shares = {kind: np.array(counts[kind]) / sum(counts[kind]) for kind, _ in kinds}
         top = 1.08 * max(share.max() for share in shares.values())
@@ -175,7 +185,7 @@ def distributions(one: Standings) -> Chart:
             panel.draw(kind, np.repeat(counts["edges"], 2), np.pad(np.repeat(shares[kind], 2), 1), pen, filled=True)
         panel.draw("threshold", [counts["threshold"]] * 2, [0, top], GUIDE)
         panels.append(panel)
-    title = "Score distributions" + (" of the best methods" if len(one.ranked) > len(PENS) else "")
+    title = "Score distributions" + (" of some methods" if len(one.ranked) > len(PENS) else "")
     title += " in the first split" if one.ranked[0].evaluation["splits"] > 1 else ""
     return Chart("scores", title, panels, [*kinds, ("threshold", GUIDE)], 0.55)
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from biodist.report.results import Entry
-from biodist.report.standings import RANKED, Standings, name_of
+from biodist.report.results import RANKED, Entry
+from biodist.report.standings import Standings, name_of
 from biodist.report.table import Table
 from biodist.report.text import bounded, p_value, percent
 

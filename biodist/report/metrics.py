@@ -4,19 +4,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from biodist.report.results import Results
+from biodist.report.results import Entry, Results, chosen_variants
 from biodist.report.table import write_csv
 from biodist.report.text import for_spreadsheet
 
 PLAIN = (
     *("eer", "eer_low", "eer_high", "rank1", "rank1_low", "rank1_high", "genuine", "impostor"),
-    *("subjects", "splits", "eer_sd", "convention", "threshold", "auc", "d_prime"),
+    *("subjects", "splits", "eer_sd", "rank1_sd", "convention", "threshold", "auc", "d_prime"),
 )
 
 
 def write_metrics(results: Results, path: Path) -> None:
     generated = {dataset.name: dataset.generated for dataset in results.datasets}
     controls = {(e.dataset, e.method): e.evaluation["eer"] for e in results.entries if e.scenario == "control"}
+    chosen = chosen_variants(results.entries)
     rows = [
         {
             "dataset": for_spreadsheet(entry.dataset),
@@ -26,12 +27,18 @@ def write_metrics(results: Results, path: Path) -> None:
             "control_eer": controls.get((entry.dataset, entry.method)) if entry.scenario == "own-key" else None,
             "generated": str(generated[entry.dataset]).lower(),
             **_further(entry.evaluation),
+            **_choice(entry, chosen),
         }
         for entry in results.entries
         if entry.scenario != "control"
     ]
     heads = list(dict.fromkeys(head for row in rows for head in row))
     write_csv(path, [heads, *([_cell(row.get(head)) for head in heads] for row in rows)])
+
+
+def _choice(entry: Entry, chosen: Mapping[tuple[str, str], str]) -> dict[str, str]:
+    best = entry.sweep and chosen.get((entry.dataset, entry.sweep.base))
+    return {"chosen": str(best == entry.method).lower()} if best else {}
 
 
 def _cell(value: Any) -> Any:

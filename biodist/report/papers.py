@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from biodist.report.results import Entry
-from biodist.report.standings import RANKED, Standings
+from biodist.report.results import RANKED, Entry
+from biodist.report.standings import Standings
 from biodist.report.table import Table
 from biodist.report.text import ABSENT, bounded, percent
 
@@ -75,6 +75,8 @@ def _ratio(one: Standings) -> str:
 
 
 def table_1(datasets: Sequence[Standings]) -> Table:
+    """For the datasets that run at least half of its methods."""
+    datasets = [one for one in datasets if 2 * len(TABLE_1.keys() & set(map(_preset, one.ranked))) >= len(TABLE_1)]
     running = {preset: found for preset in TABLE_1 if (found := _running(datasets, preset))}
     heads = dict.fromkeys((f"Here: {one.label}" for found in running.values() for one, _ in found), ABSENT)
     rows = []
@@ -138,7 +140,7 @@ def table_ii(one: Standings) -> Table:
                 "Paper: accuracy % at 3/2": accuracy,
             }
         )
-    title, note = "Unimodal and multimodal systems", "Rank-1 accuracy, with its 95% interval, on virtual subjects."
+    title, note = "Unimodal and multimodal systems", "Rank-1 accuracy, with its 95% interval, on the same subjects."
     if theirs:
         title = "Table II of “Biometrics recognition based on image local features ordinal encoding”"
         note += f" The paper pairs CASIA V1 with NCUT, for 93 users. {DIFFERENT}"

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Scenario = Literal["standard", "stolen-key", "own-key", "control"]
+RANKED = ("standard", "stolen-key")
+"""The own-key figure measures the key, not the biometric."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,13 @@ class Entry:
 
     An empty text says that it is none, whatever its name.
     """
+
+
+def chosen_variants(entries: Sequence[Entry]) -> dict[tuple[str, str], str]:
+    """By dataset and swept method, the variant that does best on the development set, if there is one."""
+    developed = [e for e in entries if e.scenario in RANKED and e.evaluation["development"]]
+    worst_first = sorted(developed, key=lambda entry: entry.evaluation["development"]["eer"])[::-1]
+    return {(entry.dataset, entry.sweep.base): entry.method for entry in worst_first if entry.sweep}
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 
 from biodist.measures.compare import Difference, compare
-from biodist.report.results import Dataset, Entry, Results
+from biodist.report.results import RANKED, Dataset, Entry, Results, chosen_variants
 from biodist.report.table import Table
 from biodist.report.text import ABSENT, bounded, one_line, p_value, percent, span
-
-RANKED = ("standard", "stolen-key")
-"""The own-key figure measures the key, not the biometric."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +31,16 @@ class Standings:
 
 
 def standings(results: Results) -> list[Standings]:
-    found = []
+    """A sweep that was decided on a development set takes one place, so the probes choose nothing."""
+
+    def merit(entry: Entry) -> tuple[float, ...]:
+        return entry.evaluation["eer"], -(entry.evaluation["rank1"] or 0), -(entry.evaluation["d_prime"] or 0)
+
+    found, chosen = [], chosen_variants(results.entries)
     for dataset in results.datasets:
         entries = [entry for entry in results.entries if entry.dataset == dataset.name]
-        ranked = sorted((e for e in entries if e.scenario in RANKED), key=lambda e: e.evaluation["eer"])
+        kept = [e for e in entries if not e.sweep or chosen.get((e.dataset, e.sweep.base), e.method) == e.method]
+        ranked = sorted((entry for entry in kept if entry.scenario in RANKED), key=merit)
         if ranked:
             found.append(Standings(dataset, entries, ranked, compare([e.evaluation for e in ranked])))
     return found
@@ -55,7 +58,7 @@ def answer(one: Standings) -> str:
         return f"{name_of(best)} has an EER of {figure}."
     equal = sum(entry.evaluation["eer"] == result["eer"] for entry in one.ranked) > 1
     lead = f"{name_of(best)} {'shares' if equal else 'has'} the lowest EER, {figure}."
-    if best.sweep:
+    if best.sweep and not result["development"]:
         lead += " It is one of a sweep, and the lowest of a sweep is optimistic."
     if not level:
         return f"{lead} Its lead over {'every' if others > 1 else 'the'} other method is more than chance."
@@ -105,6 +108,7 @@ def ranking_table(one: Standings) -> Table:
                 "HTER %": percent((result["applied"] or {}).get("hter")),
                 "Unenrolled EER %": percent((result["unenrolled"] or {}).get("eer")),
                 "Rank 1 %": percent(result["rank1"]),
+                "SD of rank 1": percent(result["rank1_sd"]),
                 "Against the best": verdict if len(rates) > 1 else ABSENT,
             }
         )

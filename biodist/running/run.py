@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
@@ -50,6 +50,8 @@ class Run:
             self.pending = survey(self.plan, self.output, read_only)
         except BaseException:
             self.close()
+            if not read_only:
+                _mark_earlier_results(document)
             raise
         self.is_published = (
             self.plan.report.name not in self.pending
@@ -169,6 +171,18 @@ class Run:
             )
             assert self.failure is not None
             raise self.failure from error.__cause__
+
+
+def _mark_earlier_results(document: Document) -> None:
+    """After a study was refused: any results in its output are not this study's."""
+    with suppress(BiodistError, OSError):
+        output = Output(expanded(str(document.values.get("output") or Study.model_fields["output"].default)))
+        if output.private.is_dir() and (output.path / "report.html").exists():
+            lock = output.lock()
+            try:
+                output.mark_unfinished()
+            finally:
+                lock.release()
 
 
 def _in_words(error: Exception, output: Path) -> Exception:

@@ -19,7 +19,7 @@ INDEX = "stores/index.json"
 RANKING = "tables/ranking.txt"
 _RECEIPT = re.compile(r"[a-z]+-[0-9a-f]{16}\.json")
 _UNFINISHED = (
-    "A run of biodist began in this folder and has not finished.\n"
+    "The latest run of biodist for this folder has not finished.\n"
     "Any report.html and metrics.csv here are those of an earlier study.\n"
 )
 

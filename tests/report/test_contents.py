@@ -1,0 +1,106 @@
+import csv
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from oracles.rates import simulate
+
+from biodist.measures.evaluate import evaluate
+from biodist.measures.settings import Evaluation
+from biodist.report.papers import TABLE_1
+from biodist.report.results import Dataset, Entry, Results, Sheet, Sweep
+from biodist.report.standings import ranking
+from biodist.report.write import write_report
+
+
+def rates(eer, development=None, seed=0):
+    def scores(rate):
+        return simulate(np.random.default_rng(seed), rate, 60)
+
+    return evaluate(scores(eer), Evaluation(resamples=200), development=scores(development) if development else ())
+
+
+def written(folder, entries, **dataset):
+    write_report(Results([Dataset("d", **dataset)], entries), folder)
+    return (folder / "report.html").read_text("utf-8")
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_ranking_uses_the_stolen_key_and_says_which_differences_are_real(tmp_path):
+    keyed = [Entry("d", "keyed", rates(eer), scenario) for eer, scenario in ((0.3, "stolen-key"), (1e-6, "own-key"))]
+    control = Entry("d", "keyed", rates(1e-5), "control")
+    written(tmp_path, [*keyed, control, Entry("d", "near", rates(0.07, seed=1)), Entry("d", "best", rates(0.04))])
+    ranked = rows(tmp_path / "tables/d-ranking.csv")
+    assert ranked[-1]["Method"] == "keyed (stolen key)"
+    assert [row["Against the best"] for row in ranked] == ["best", "not told apart", "worse"]
+    metrics = rows(tmp_path / "metrics.csv")
+    assert [row["scenario"] for row in metrics] == ["stolen-key", "own-key", "standard", "standard"]
+    assert float(metrics[1]["control_eer"]) == control.evaluation["eer"]
+
+
+@pytest.mark.parametrize("developed", [True, False])
+def test_a_sweep_is_decided_on_the_development_set_or_called_optimistic(tmp_path, developed):
+    entries = [
+        Entry("d", f"m[r={r}]", rates(eer, development if developed else None), sweep=Sweep("m", {"r": r}))
+        for r, eer, development in ((1, 0.02, 0.3), (2, 0.2, 0.05))
+    ]
+    page = written(tmp_path, entries)
+    ranked = [row["Method"] for row in rows(tmp_path / "tables/d-ranking.csv")]
+    assert ranked == (["m[r=2]"] if developed else ["m[r=1]", "m[r=2]"])
+    assert ("optimistic" in page) != developed
+    assert [row.get("chosen") for row in rows(tmp_path / "metrics.csv")] == (
+        ["false", "true"] if developed else [None] * 2
+    )
+    assert (tmp_path / "figures/d-sweep-m.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_fusion_that_does_not_help_is_called_so(tmp_path):
+    parts = [
+        Entry("d", f"{trait}:x", rates(eer), preset=f"ilfoe-{trait}") for trait, eer in (("iris", 0.02), ("vein", 0.2))
+    ]
+    fused = Entry("d", "feature", rates(0.1), parts=["iris:x", "vein:x"])
+    assert "Fusion does not help in feature" in written(tmp_path, [*parts, fused], multimodal=True)
+    table = rows(tmp_path / "tables/d-paper2-table2.csv")
+    assert [row["Paper: accuracy % at 3/2"] for row in table] == ["97.84", "86.02", "99.46"]
+
+
+@pytest.mark.parametrize(("methods", "is_theirs"), [(22, True), (3, False)])
+def test_table_1_appears_only_for_its_own_study(tmp_path, methods, is_theirs):
+    same = rates(0.05)
+    page = written(tmp_path, [Entry("d", name, same) for name in list(TABLE_1)[:methods]])
+    assert ("10.8" in page and "Paper: knuckle" in page) == is_theirs
+
+
+@pytest.mark.parametrize("image", [None, b"\xff\xd8\xff"])
+def test_the_page_loads_nothing_and_shows_people_only_when_asked(tmp_path, image):
+    page = written(tmp_path, [Entry("d", "m", rates(0.05))], sheets=[Sheet("Sheet 1", "sheets/d-01.jpg", image)])
+    assert 'href="sheets/d-01.jpg"' in page
+    assert [source[:15] for source in re.findall(r'src="([^"]*)', page)] == ["data:image/jpeg"] * bool(image)
+    assert "https://" not in page
+
+
+def test_generated_images_are_marked_everywhere(tmp_path):
+    entries = [Entry("d", "m", rates(0.05))]
+    assert "generated images" in written(tmp_path, entries, generated=True)
+    assert "generated images" in ranking(Results([Dataset("d", generated=True)], entries))
+    assert all("generated" in path.read_text("utf-8").lower() for path in tmp_path.glob("tables/*"))
+
+
+def test_sixty_methods_make_a_small_page_that_a_browser_shows(tmp_path):
+    entries = [Entry("d", f"<i>method {n}</i>", rates(0.01 + n / 400, seed=n)) for n in range(60)]
+    assert len(written(tmp_path, entries)) < 1_000_000
+    if not (browser := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    options = ["--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    options += ["--no-first-run", f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
+    line = [browser, *options, "--dump-dom", (tmp_path / "report.html").as_uri()]
+    page = subprocess.run(line, capture_output=True, text=True, timeout=60, check=True).stdout
+    assert "&lt;i&gt;method 59" in page
+    assert "<i>method" not in page
