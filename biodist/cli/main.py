@@ -1,5 +1,6 @@
 """`biodist`. Its commands import the numerical stack only when they run."""
 
+import gc
 import sys
 
 import click
@@ -26,6 +27,7 @@ def biodist() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # The default would search the stack for garbage again and again as it is imported.
     try:
         biodist()
     except BiodistError as error:

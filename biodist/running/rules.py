@@ -37,9 +37,9 @@ class Rules:
             self.run = self.prepared or _plan(workflow, config)
         except BiodistError as error:
             sys.exit(f"Error: {error}")
-        if "{" in str(self.run.output.path) or "}" in str(self.run.output.path):
+        if set("{}<>") & set(str(self.run.output.path)):
             sys.exit(
-                f"Error: Snakemake reads the braces in {self.run.output.path} as wildcards. Choose another output."
+                f"Error: Snakemake reads the brackets in {self.run.output.path} as wildcards. Choose another output."
             )
         self._stamp = self.run.output.private / "lock"
         self._marker = self.run.output.private / f"published-{self.run.plan.report.name}"
