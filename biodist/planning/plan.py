@@ -145,7 +145,7 @@ def _add_multimodal(plan: Plan, name: str, entry: Multimodal, variants: Sequence
     for rule in dict.fromkeys(entry.fusion):
         weights = [entry.weights[part] for part in entry.parts] if entry.weights and rule == "weighted-sum" else None
         fusion, label = checked_fusion(methods, rule, weights), f"{name}, {rule}"
-        details = {"settings": {"fuse": names, "rule": rule, "weights": weights}, "parts": names}
+        details = {"settings": {"fuse": names, "rule": rule, "weights": weights}, "parts": names, "preset": rule}
         for scenario in scenarios(methods):
             scores = [fusion_job(label, fusion, parts, scenario) for parts in sources]
             development = [

@@ -146,7 +146,7 @@ def det(one: Standings) -> Chart:
     y = _rates("False non-match rate, %", (_least(one.ranked, "genuine"), top), probit)
     panel = Panel("", x, y)
     panel.draw("FMR = FNMR", [1e-7, 0.99], [1e-7, 0.99], GUIDE)
-    return _curves("det", "DET curves, on probit axes", panel, one.ranked, _path)
+    return _curves("det", "DET curves", panel, one.ranked, _path)
 
 
 def roc(one: Standings) -> Chart:

@@ -1,5 +1,6 @@
 """What the terminal shows while a study runs: bars on a terminal, and plain lines anywhere else."""
 
+import math
 import threading
 import time
 from dataclasses import dataclass, field
@@ -25,7 +26,7 @@ class Step:
         if not self.done or self.done == self.total:
             return ""
         seconds = (time.monotonic() - self.since) * (self.total - self.done) / self.done
-        return f"about {timedelta(seconds=round(seconds))} left"
+        return f"about {timedelta(seconds=math.ceil(seconds))} left"
 
 
 class Progress:

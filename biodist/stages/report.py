@@ -63,7 +63,7 @@ def _entry(entry: dict[str, Any]) -> Entry:
         settings=entry["settings"],
         parts=entry["parts"],
         sweep=Sweep(entry["sweep"], entry["swept"]) if entry.get("sweep") else None,
-        preset=entry.get("preset", ""),
+        preset=entry["preset"],
     )
 
 
@@ -72,6 +72,7 @@ def _dataset(folder: Path, number: int, dataset: dict[str, Any], embed: bool) ->
     counts = {"identities": protocol["users"] + protocol["unenrolled"]}
     if images := dataset.get("images"):
         failures = images["failure"][:].tolist()
+        counts["images"] = len(failures)
         if failed := list(filter(None, failures)):
             notes.append(f"Images that could not be acquired ({len(failed):,} of {len(failures):,}): {some(failed)}")
     subjects = f" The subjects are {dataset['subjects']}." if dataset["subjects"] else ""
