@@ -1,11 +1,13 @@
 """Running a study from Python, and opening what it made."""
 
+import io
 import json
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import warnings
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -82,6 +84,9 @@ class Results:
         self.output = Path(output).absolute()
         self.report = self.output / "report.html"
         self._index = Index(self.output)
+        self._metrics = (self.output / "metrics.csv").read_bytes()  # A later run may replace the file.
+        if self._index.caveat:
+            warnings.warn(self._index.caveat, stacklevel=3)
 
     def __repr__(self) -> str:
         return f"<biodist results in {self.output}>"
@@ -92,11 +97,9 @@ class Results:
         import pandas as pd
 
         keys = ["dataset", "method", "scenario"]
-        table = pd.read_csv(
-            self.output / "metrics.csv", converters=dict.fromkeys(keys, str), float_precision="round_trip"
-        )
+        table = pd.read_csv(io.BytesIO(self._metrics), converters=dict.fromkeys(keys, str))
         for key in keys:  # Undo what keeps a spreadsheet from taking a name for a formula.
-            table[key] = table[key].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
+            table[key] = table[key].str.replace(r"^'(\s*[=+\-@]|[\t\r])", r"\1", regex=True)
         return table.set_index(keys).sort_index()
 
     def images(self, dataset: str) -> "xr.Dataset":

@@ -1,6 +1,5 @@
 """Putting finished results in a folder that may also hold the user's own files."""
 
-import hashlib
 import json
 import shutil
 from collections.abc import Iterable
@@ -8,13 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from biodist.errors import BiodistError
+from biodist.files import file_digest, write_whole
 
 PRIVATE = ".biodist"
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _ledger(output: Path) -> dict[str, list[str]]:
@@ -24,18 +19,12 @@ def _ledger(output: Path) -> dict[str, list[str]]:
     return {}
 
 
-def write_whole(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.draft")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
-
-
 def _files(source: Path) -> dict[str, str]:
-    return {path.relative_to(source).as_posix(): _digest(path) for path in source.rglob("*") if path.is_file()}
+    return {path.relative_to(source).as_posix(): file_digest(path) for path in source.rglob("*") if path.is_file()}
 
 
 def _is_among(path: Path, digests: Iterable[str]) -> bool:
-    return path.is_file() and not path.is_symlink() and _digest(path) in digests
+    return path.is_file() and not path.is_symlink() and file_digest(path) in digests
 
 
 def refuse_foreign(output: Path, names: Iterable[str], source: Path) -> None:
@@ -44,7 +33,7 @@ def refuse_foreign(output: Path, names: Iterable[str], source: Path) -> None:
     for name in names:
         path = output / name
         blocking = next((folder for folder in path.parents if folder.is_file()), None)
-        own = ledger.get(name, []) + ([_digest(source / name)] if (source / name).is_file() else [])
+        own = ledger.get(name, []) + ([file_digest(source / name)] if (source / name).is_file() else [])
         if blocking or ((path.exists() or path.is_symlink()) and not _is_among(path, own)):
             raise BiodistError(
                 f"{blocking or path} is in the way, and biodist did not write it (or it was edited since). "
@@ -68,12 +57,14 @@ def publish(source: Path, output: Path) -> None:
     shutil.rmtree(waiting, ignore_errors=True)
     shutil.copytree(source, waiting, copy_function=shutil.copyfile)
     after = {name: [digest] for name, digest in incoming.items()}
-    write_whole(ledger, json.dumps({name: before.get(name, []) + after.get(name, []) for name in before | after}))
+    write_whole(
+        ledger, json.dumps({name: before.get(name, []) + after.get(name, []) for name in before | after}).encode()
+    )
     for name in sorted(incoming, key=lambda name: "/" not in name):
         (output / name).parent.mkdir(parents=True, exist_ok=True)
         (waiting / name).replace(output / name)
     for name in before.keys() - after.keys():
         if ".." not in Path(name).parts and not Path(name).is_absolute() and _is_among(output / name, before[name]):
             (output / name).unlink()
-    write_whole(ledger, json.dumps(after))
+    write_whole(ledger, json.dumps(after).encode())
     shutil.rmtree(waiting)

@@ -6,7 +6,7 @@ import sys
 from biodist.sources import AS_LOADED, imports_of
 
 LAYERS = [
-    "errors",
+    "errors files",
     "sources paths caches publishing",
     "kernels",
     "parts",

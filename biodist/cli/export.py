@@ -28,6 +28,8 @@ def export(results: Path, form: str, dataset: str | None, method: str | None, fo
     if results.is_file():
         results = _output_of(results)
     index = Index(results)
+    if index.caveat:
+        raise BiodistError(f"{index.caveat} Run the study again first.")
     entries = index.find(dataset, method)
     folder.mkdir(parents=True, exist_ok=True)
     used: set[str] = set()

@@ -8,6 +8,7 @@ import numpy as np
 from biodist.datasets import images
 from biodist.errors import AcquisitionError, BiodistError
 from biodist.parts.contracts import Region
+from biodist.parts.enhancing import as_pixels
 from biodist.parts.part import Part
 
 
@@ -28,8 +29,8 @@ class Acquisition:
         try:
             photo = self.cropped(photo)
             found = self.region(photo, on=name) if self.region else Region(photo, {}, 1.0, [])
-            if not isinstance(found, Region):
-                raise BiodistError("A region must return a `biodist.Region`.")
+            if self.region and not self.region.is_built_in:
+                found = _checked(found)
             if self.resize:
                 found = replace(found, pixels=images.resize(found.pixels, self.resize))
             if (found.pixels == found.pixels[0, 0]).all():
@@ -37,3 +38,10 @@ class Acquisition:
         except BiodistError as error:
             raise type(error)(f"{name}: {error}") from None
         return found
+
+
+def _checked(found: Any) -> Region:
+    pixels = as_pixels(np.asarray(found.pixels)) if isinstance(found, Region) else np.empty(0)
+    if pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)) or not pixels.size or not np.isfinite(pixels).all():
+        raise BiodistError("A region must return a `biodist.Region` whose pixels are a finite image.")
+    return replace(found, pixels=pixels)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from biodist.caches import cache_folder
 from biodist.errors import BiodistError
+from biodist.files import file_digest, write_whole
 from biodist.sources import fingerprint
 
 MOST_FILE_BYTES = 2**30
@@ -56,7 +57,15 @@ def file_digests(root: Path, paths: Sequence[str], spread: Callable = map) -> li
         digests = [digest for batch in spread(partial(_hash_files, root), batches) for digest in batch]
         known |= {path: [stamps.get(path, ""), digest] for path, digest in zip(changed, digests, strict=True)}
         with suppress(OSError):
-            draft = cache.with_suffix(f".{os.getpid()}")
-            draft.write_text(json.dumps(known))
-            draft.replace(cache)
+            write_whole(cache, json.dumps(known).encode())
     return [known[path][1] for path in paths]
+
+
+def features_digest(features: Path) -> str:
+    """Of a file of features, or of a folder of them."""
+    if not features.exists():
+        raise BiodistError(f"There is no file or folder of features at {features}.")
+    if features.is_file():
+        return file_digest(features)
+    names = sorted(path.relative_to(features).as_posix() for path in features.rglob("*") if path.is_file())
+    return fingerprint([names, file_digests(features, names)])

@@ -46,8 +46,11 @@ class Split:
     @cached_property
     def shuffled(self) -> "Split":
         """Each probe keeps its label, and so its key, but shows an image of another identity."""
-        rows = np.roll(self.probe_rows, len(self.probes) // 2).tolist()
-        probes = [probe._replace(row=row) for probe, row in zip(self.probes, rows, strict=True)]
+        identities = [probe.identity for probe in self.probes]
+        _, first, own, counts = np.unique(identities, return_index=True, return_inverse=True, return_counts=True)
+        together, rows = np.argsort(first[own], kind="stable"), self.probe_rows
+        rows[together] = np.roll(rows[together], counts.max())
+        probes = [probe._replace(row=row) for probe, row in zip(self.probes, rows.tolist(), strict=True)]
         return Split(self.users, probes, self.pairs)
 
     @cached_property

@@ -1,7 +1,8 @@
 """Joining the splits of several datasets into the same subjects, virtual or real."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 import numpy as np
 
@@ -9,8 +10,11 @@ from biodist.datasets.splits import Probe, Split, Splits, User
 from biodist.errors import BiodistError
 
 
-def join(parts: Sequence[Splits], virtual: bool, seed: int) -> list[Splits]:
-    """Each part's splits under shared labels, so that their scores can be joined by label."""
+def join(parts: Sequence[Splits], virtual: bool, seed: int, files: Sequence[Sequence[str]] = ()) -> list[Splits]:
+    """Each part's splits under shared labels, so that their scores can be joined by label.
+
+    Parts that are cut from the same photos give the `files` of their rows, and are joined photo by photo.
+    """
     repeats = max(len(part.evaluation) for part in parts)
     if any(len(part.evaluation) not in (1, repeats) for part in parts):
         raise BiodistError("The datasets differ in their `repeats`. Give them the same number.")
@@ -19,13 +23,13 @@ def join(parts: Sequence[Splits], virtual: bool, seed: int) -> list[Splits]:
 
     def joined(group: list[Sequence[Split]]) -> list[list[Split]]:
         draws = range(repeats if group[0] else 0)
-        return [_join([splits[draw % len(splits)] for splits in group], virtual, seed) for draw in draws]
+        return [_join([splits[draw % len(splits)] for splits in group], virtual, seed, files) for draw in draws]
 
     evaluation, development = joined([p.evaluation for p in parts]), joined([p.development for p in parts])
     return [Splits([e[n] for e in evaluation], [d[n] for d in development]) for n in range(len(parts))]
 
 
-def _join(splits: list[Split], virtual: bool, seed: int) -> list[Split]:
+def _join(splits: list[Split], virtual: bool, seed: int, files: Sequence[Sequence[str]]) -> list[Split]:
     if any(split.pairs is not None or any(u.name != u.identity for u in split.users) for split in splits):
         raise BiodistError("A protocol that lists its pairs or names its templates cannot be joined to another.")
     random = np.random.default_rng(seed)
@@ -47,10 +51,10 @@ def _join(splits: list[Split], virtual: bool, seed: int) -> list[Split]:
         subjects = [(user or tried[0]).subject for user, tried in zip(own_users, theirs, strict=True)]
         name, subject = (" + ".join(identities), " + ".join(subjects)) if virtual else (identities[0], subjects[0])
         if number < len(enrolled):
-            images = _in_step([user.rows for user in own_users if user], virtual, random)
+            images = _in_step(_same_photos([user.rows for user in own_users if user], files, int), virtual, random)
             for target, rows in zip(new_users, images, strict=True):
                 target.append(User(name, name, subject, tuple(rows)))
-        for together in zip(*_in_step(theirs, virtual, random), strict=True):
+        for together in zip(*_in_step(_same_photos(theirs, files, attrgetter("row")), virtual, random), strict=True):
             label = " + ".join(dict.fromkeys(probe.name for probe in together))
             for tried, probe in zip(new_probes, together, strict=True):
                 tried.append(Probe(label, name, subject, probe.row))
@@ -66,6 +70,13 @@ def _pair(identities: list[list[str]], virtual: bool, random: np.random.Generato
     # In the first dataset's order, which reads its store from front to back.
     order = np.argsort(drawn[0])
     return list(zip(*([own[n] for n in draw[order]] for own, draw in zip(identities, drawn, strict=True)), strict=True))
+
+
+def _same_photos(samples: Sequence[Sequence], files: Sequence[Sequence[str]], row_of: Callable) -> Sequence[Sequence]:
+    """Only the photos that every part has, unless the parts have different photos altogether."""
+    named = [{paths[row_of(sample)]: sample for sample in own} for own, paths in zip(samples, files, strict=False)]
+    shared = [name for name in named[0] if all(name in own for own in named)] if named else []
+    return [[own[name] for name in shared] for own in named] if shared else samples
 
 
 def _in_step(samples: Sequence[Sequence], virtual: bool, random: np.random.Generator) -> list[list]:

@@ -25,7 +25,7 @@ def _compete(responses: np.ndarray, code: np.ndarray) -> None:
             code[row, column] = winner
 
 
-@descriptor(stack=True)
+@descriptor(stack=True, bits=3)
 def compcode(
     images: np.ndarray,
     *,

@@ -9,7 +9,7 @@ from pydantic import Field
 from biodist.errors import BiodistError
 from biodist.kernels.bitplanes import MASKED
 from biodist.kernels.jit import kernel
-from biodist.parts.contracts import Features
+from biodist.parts.contracts import Features, descriptor
 
 _MOST_COLUMNS = 2048
 
@@ -62,6 +62,7 @@ def _quadrants(responses: np.ndarray, hidden: np.ndarray, weak: float, codes: np
             codes[row, at] = MASKED if masked else (real[at] > 0) + 2 * (imaginary[at] > 0)
 
 
+@descriptor(bits=2)
 def iriscode(
     image: np.ndarray,
     *,

@@ -27,4 +27,4 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A piece of a kernel's inner loop, which is compiled into each kernel that calls it."""
-    return numba.njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True)(function)
+    return numba.njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True)(function)  # type: ignore[call-overload]

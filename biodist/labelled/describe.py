@@ -51,7 +51,8 @@ def describe(images: Any, method: str | dict[str, Any] | Callable[..., Any], **s
             images = np.asarray(images)
         except ValueError:
             raise BiodistError("The images differ in size. Resize them to one.") from None
-    if images.ndim < 3 or images.shape[3:] not in ((), (3,)) or not images.size or images.dtype.kind not in "buif":
+    is_stack = images.ndim > 2 and images.shape[2] != 3 and images.shape[3:] in ((), (3,))
+    if not is_stack or not images.size or images.dtype.kind not in "buif":
         raise BiodistError(
             f"Images are numbers of shape (sample, row, column) or (sample, row, column, 3), not {images.dtype} "
             f"of shape {images.shape}. For one image, pass image[None]."

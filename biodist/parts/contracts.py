@@ -71,6 +71,7 @@ class Needs:
 
     colour: bool | Callable[..., bool] = False
     stack: bool = False
+    bits: int = 0
     check: Callable[..., None] | None = None
 
 
@@ -78,6 +79,7 @@ def descriptor(
     *,
     colour: bool | Callable[..., bool] = False,
     stack: bool = False,
+    bits: int = 0,
     check: Callable[..., None] | None = None,
 ) -> Callable[[Function], Function]:
     """Ask for more than one grey image. A descriptor that needs no more needs no decorator.
@@ -89,12 +91,14 @@ def descriptor(
     stack
         Receive several images at once, C-contiguous, and return results with that first axis too.
         The result for one image must not depend on the others.
+    bits
+        Return `Features` of uint8 `(row, column)` that hold so many code bits, for the matcher `hamming`.
     check
         Called with the settings before any work starts, to refuse ones that do not go together.
     """
 
     def mark(function: Function) -> Function:
-        function.needs = Needs(colour, stack, check)  # type: ignore[attr-defined]
+        function.needs = Needs(colour, stack, bits, check)  # type: ignore[attr-defined]
         return function
 
     return mark

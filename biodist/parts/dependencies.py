@@ -1,18 +1,23 @@
 """What a user's part depends on besides its own source: libraries and data files."""
 
-import hashlib
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
+from biodist.errors import BiodistError
+from biodist.files import file_digest
 from biodist.sources import closure, digest_of, folder_reader, source_digest
 
-_DATA_ENDINGS = (".npy", ".npz", ".mat", ".h5", ".pt", ".pth", ".onnx", ".safetensors", ".pkl", ".json", ".yaml")
+_MOST_IN_A_FOLDER = 1000
+_LOG_ENDINGS = ("", ".log", ".txt", ".csv", ".tsv", ".out", ".jsonl")
 _distributions = cache(metadata.packages_distributions)
+_first_seen: dict[str, str] = {}
 
 
 def module_folder(module: str) -> Path | None:
@@ -46,13 +51,38 @@ def library_digests(imported: Iterable[str]) -> dict[str, str]:
     return digests
 
 
+def texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+    elif isinstance(value, str | Path):
+        yield str(value)
+
+
 def data_digests(
-    texts: Iterable[object], folders: Sequence[Path], endings: tuple[str, ...] = _DATA_ENDINGS
-) -> list[str]:
-    """The content of the files, such as weights, that any of the texts names."""
+    names: Iterable[str], folders: Sequence[Path], but_logs: bool = False, whole_folders: bool = False
+) -> frozenset[tuple[str, str]]:
+    """Each name that is a file below one of the folders, such as of weights, with its content's digest."""
     digests = set()
-    for name in {text for text in texts if isinstance(text, str) and text.lower().endswith(endings)}:
-        for path in filter(os.path.isfile, (folder / name for folder in folders)):
-            with path.open("rb") as file:
-                digests.add(f"{name} {hashlib.file_digest(file, 'sha256').hexdigest()}")
-    return sorted(digests)
+    for name in (name for name in set(names) if name.strip("./")):
+        for path in (folder / name for folder in folders):
+            inside = sorted(islice(path.rglob("*"), _MOST_IN_A_FOLDER)) if whole_folders and os.path.isdir(path) else []  # noqa: PTH112
+            for file in filter(os.path.isfile, [path, *inside]):  # Unlike pathlib's, these take any text.
+                if not (but_logs and file.suffix.lower() in _LOG_ENDINGS):
+                    digests.add((name + str(file).removeprefix(str(path)), file_digest(file)))
+    return frozenset(digests)
+
+
+def check_same_here(libraries: dict[str, str], data: frozenset[tuple[str, str]]) -> None:
+    """Refuse to run on a worker that has loaded another version of a library, or would read other data."""
+    for name, digest in library_digests(libraries).items():
+        if _first_seen.setdefault(name, digest) != libraries.get(name, digest):
+            raise BiodistError(
+                f"A worker has other code for {name} than this run. Install the same version everywhere, "
+                "restart the workers and run again."
+            )
+    if other := data_digests((name for name, _ in data), [Path.cwd()]) - data:
+        raise BiodistError(
+            f"A worker in {Path.cwd()} finds another {min(other)[0]} than this run began with. "
+            "Name the file by its whole path, and run again."
+        )

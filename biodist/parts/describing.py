@@ -42,21 +42,21 @@ class Description:
 
         Counts are int32 or, if `compact` and they cannot overflow, uint16.
         """
-        part, in_colour, stacked = self.descriptor, self.in_colour, self.descriptor.needs.stack
+        part, in_colour, needs = self.descriptor, self.in_colour, self.descriptor.needs
         if in_colour and images.ndim == 3:
             raise BiodistError(
                 f"The descriptor {part.name} is set to use colour, but {names[0]} and the other images are grey. "
                 "Choose a method for grey images."
             )
         function, cube = partial(part.code.load(), **part.given), None
-        batch = max(1, _BATCH_PIXELS // images[0].size) if stacked else 1
+        batch = max(1, _BATCH_PIXELS // images[0].size) if needs.stack else 1
         try:
             for start in range(0, len(images), batch):
                 pixels, name = images[start : start + batch], names[start]
                 pixels = to_grey(pixels) if pixels.ndim == 4 and not in_colour else pixels
                 pixels = pixels if part.is_built_in else pixels.copy()  # It may draw on its input.
-                returned = part.guard(function, pixels if stacked else pixels[0], on=name)
-                result = understood(returned, pixels.shape[:3], stacked, self.bins)
+                returned = part.guard(function, pixels if needs.stack else pixels[0], on=name)
+                result = understood(returned, pixels.shape[:3], needs, self.bins)
                 blank = self._blank(result, images.shape[1:3], compact)
                 if cube is None:
                     cube = np.zeros((len(images), *blank.shape[1:]), blank.dtype)
@@ -64,7 +64,7 @@ class Description:
                 self._fill(cube[start : start + batch], result, images.shape[1:3])
             assert cube is not None
             if isinstance(result, Codes) and result.finish:
-                cube = finite(part.guard(result.finish, cube))
+                cube = finite(part.guard(result.finish, cube.astype(np.int32, copy=False)))
             name = names[0]
             _expect(cube, cube if like is None else like)
         except WrongOutput as fault:

@@ -2,11 +2,10 @@
 
 import ast
 import builtins
-import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -16,11 +15,14 @@ from types import ModuleType
 from typing import Any
 
 from biodist.caches import cache_folder
-from biodist.parts.dependencies import data_digests, library_digests
+from biodist.files import write_whole
+from biodist.parts.dependencies import check_same_here, data_digests, library_digests, texts_in
 from biodist.sources import closure, digest_of, fingerprint, folder_reader
 
 _LOOKS_UP_NAMES = {"globals", "vars", "eval", "exec", "__dict__", "__name__", "modules"}
+_WRITES = {"write", "write_text", "writelines", "savetxt", "to_csv", "touch", "logging"}
 _unpacking = threading.Lock()
+_checked: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,12 @@ class LocalCode:
     function: str
     files: dict[str, bytes]
     originals: dict[str, Path]
-    digest: str
+    source: str
+    """The digest of what the function can reach in the files."""
+    libraries: dict[str, str]
+    data: frozenset[tuple[str, str]]
+    writes: bool
+    """Whether it seems to write files. Its logs are then not taken for its inputs."""
 
     @classmethod
     def read(cls, path: Path, function: str) -> "LocalCode":
@@ -52,20 +59,35 @@ class LocalCode:
         if not any(module in _names(tree) for name, tree in trees.items() if name != main):
             trees[main] = _without_unused_functions(trees[main], function)
         texts = [n.value for tree in trees.values() for n in ast.walk(tree) if isinstance(n, ast.Constant)]
-        code = {name: ast.dump(tree) for name, tree in trees.items()}
-        digest = fingerprint([function, code, library_digests(others), data_digests(texts, folders)])
-        return cls(module, function, files, originals, digest)
+        writes = any(_names(tree) & _WRITES for tree in trees.values()) or "a" in texts
+        homes = [*dict.fromkeys([*folders, *(original.parent for original in originals.values())])]
+        source = fingerprint([function, {name: ast.dump(tree) for name, tree in trees.items()}])
+        data = data_digests(texts_in(texts), homes, but_logs=writes)
+        return cls(module, function, files, originals, source, library_digests(others), data, writes)
+
+    def reading(self, names: Iterable[str]) -> "LocalCode":
+        """With the files and folders that its settings name."""
+        homes = [Path.cwd(), self.originals[f"{self.module}.py"].parent]
+        return replace(self, data=self.data | data_digests(names, homes, self.writes, whole_folders=True))
+
+    @cached_property
+    def digest(self) -> str:
+        return fingerprint([self.source, self.libraries, sorted(self.data)])
 
     @cached_property
     def _package(self) -> str:
-        """Each version lives in a package of its own, so a long-lived worker never runs an old one."""
+        """Each version lives in a package of its own, so a long-lived worker keeps nothing of an old one."""
         return "biodist_user_" + fingerprint([digest_of(self.files), self.digest, str(self.originals)])
 
     def load(self) -> Callable[..., Any]:
         with _unpacking:
             if self._package not in sys.modules:
                 self._unpack()
-        return getattr(import_module(f"{self._package}.{self.module}"), self.function)
+        module = import_module(f"{self._package}.{self.module}")
+        if self._package not in _checked:
+            check_same_here(self.libraries, self.data)
+            _checked.add(self._package)
+        return getattr(module, self.function)
 
     def with_own_paths(self, text: str) -> str:
         """A traceback that names the user's files in place of their unpacked copies."""
@@ -79,9 +101,7 @@ class LocalCode:
         for name, source in self.files.items():
             if not (folder / name).is_file() or (folder / name).read_bytes() != source:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                partial = folder / f"{name}.{os.getpid()}"
-                partial.write_bytes(source)
-                partial.replace(folder / name)
+                write_whole(folder / name, source)
         package = module_from_spec(ModuleSpec(self._package, None, is_package=True))
         package.__path__ = [str(folder)]
         sys.meta_path.insert(0, _Finder(self._package, folder, self.originals))

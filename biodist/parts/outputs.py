@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from biodist.parts.contracts import Codes, Features
+from biodist.parts.contracts import Codes, Features, Needs
 
 MOST_BINS = 2**16 - 1
 
@@ -15,7 +15,7 @@ class WrongOutput(Exception):
     """The message completes "The descriptor returned"."""
 
 
-def understood(result: Any, shape: tuple[int, ...], stacked: bool, bins: int | None) -> Codes | Features:
+def understood(result: Any, shape: tuple[int, ...], needs: Needs, bins: int | None) -> Codes | Features:
     """Any form of result as safe `Codes` or finite `Features`, for a stack of images of this shape."""
 
     def as_stack(values: Any) -> np.ndarray:
@@ -25,16 +25,20 @@ def understood(result: Any, shape: tuple[int, ...], stacked: bool, bins: int | N
             raise WrongOutput("arrays of unequal shapes.") from None
         if array.dtype.kind not in "buif" or np.ma.is_masked(values):
             raise WrongOutput(f"a {type(values).__name__}, not a plain array of real numbers.")
-        return array if stacked else array[None]
+        return array if needs.stack else array[None]
 
     if isinstance(result, Codes):
         return _safe(replace(result, layers=[as_stack(layer) for layer in result.layers]), shape)
     values = as_stack(result.values if isinstance(result, Features) else result)
+    if needs.bits and (values.dtype != np.uint8 or values.ndim != 3):
+        raise WrongOutput(f"{values.dtype} of shape {values.shape[1:]}. Bit codes are uint8 (row, column).")
     if values.size and values.shape[:1] == shape[:1]:
+        if needs.bits:
+            return Features(values)
         if values.ndim == 2:
             return Features(finite(values[:, None]))
         if values.ndim == 3 and isinstance(result, Features):
-            return Features(values if values.dtype == np.uint8 else finite(values))
+            return Features(finite(values))
         if values.ndim == 3:
             return _safe(Codes([values], bins or (2 if values.dtype == bool else 256)), shape)
     raise _wrong_shape(values, shape)

@@ -12,10 +12,11 @@ from typing import Any
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from biodist.errors import BiodistError, SettingError, suggest
+from biodist.errors import AcquisitionError, BiodistError, SettingError, suggest
 from biodist.parts.contracts import Needs
-from biodist.parts.dependencies import data_digests
-from biodist.parts.registry import Code, users_traceback
+from biodist.parts.dependencies import data_digests, texts_in
+from biodist.parts.local import LocalCode
+from biodist.parts.registry import Code, InstalledCode, users_traceback
 
 _ARRAYS_TAKEN = {"projection": 2, "matcher": 2}
 REQUIRED = inspect.Parameter.empty
@@ -83,6 +84,8 @@ class Part:
         if missing := [key for key in known if known[key].default is REQUIRED and key not in given]:
             raise BiodistError(f"The {kind} '{name}' needs the setting '{missing[0]}'.")
         part = cls(kind, name, code, valid)
+        if isinstance(code, LocalCode):
+            part = cls(kind, name, code.reading(texts_in(part.settings)), valid)
         if part.needs.check:
             part.needs.check(**part.settings)
         return part
@@ -108,8 +111,8 @@ class Part:
     def recipe(self) -> dict[str, Any]:
         # A default that is not plain data is part of the source, and so of its digest.
         settings = to_jsonable_python(self.settings, fallback=lambda _: None, inf_nan_mode="strings")
-        texts = [text for value in settings.values() for text in (value if isinstance(value, list) else [value])]
-        files = data_digests(texts, [Path.cwd()], endings=("",))
+        is_installed = isinstance(self.code, InstalledCode) and not self.is_built_in
+        files = sorted(data_digests(texts_in(settings), [Path.cwd()], whole_folders=True)) if is_installed else []
         function = getattr(self.code, "function", "")
         return {"function": function, "settings": settings, "code": self.code.digest, "files": files}
 
@@ -120,10 +123,9 @@ class Part:
         """Call the part, or what it returned, and show a fault in it with its own traceback."""
         try:
             return function(*arrays)
-        except (BiodistError, MemoryError):
-            raise
         except (Exception, SystemExit) as error:
-            if self.is_built_in:
+            is_counted = isinstance(error, AcquisitionError) and self.kind in ("region", "selection")
+            if self.is_built_in or is_counted or isinstance(error, MemoryError):
                 raise
             where = f" on {on}" if on else ""
             trace = users_traceback(error, self.code)

@@ -15,8 +15,6 @@ from biodist.parts.local import LocalCode
 from biodist.paths import expanded
 from biodist.sources import PACKAGE, closure, digest_of, fingerprint, folder_reader, source_digest
 
-KINDS = ("region", "enhancement", "descriptor", "selection", "projection", "matcher")
-
 
 @dataclass(frozen=True)
 class InstalledCode:
@@ -115,6 +113,8 @@ def find(kind: str, name: str) -> Code:
         code = _locate(kind, name)
         if not callable(code.load()):
             raise BiodistError(f"{name} is not a function.")
+        if isinstance(code, LocalCode):  # Importing it may have put more of its modules on the path.
+            code = _locate(kind, name)
     except BiodistError:
         raise
     except Exception as error:

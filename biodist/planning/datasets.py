@@ -69,6 +69,9 @@ def read_dataset(name: str, settings: Dataset, methods: Methods, spread: Spread)
             if settings.on_failure == "error":  # Else blank files may be equal; the pixels are compared later.
                 split.refuse_leaks(photos.digests, photos.paths)
 
+        if splits.development and not groups and settings.on_failure == "error":
+            _refuse_shared(splits, photos)
+
     paths = [sample.path for sample in listing.samples] if settings.exclude else []
     notes = {
         "Images that the study excludes": [path for path in paths if _is_excluded(path, settings.exclude)],
@@ -81,6 +84,18 @@ def read_dataset(name: str, settings: Dataset, methods: Methods, spread: Spread)
     acquisition = Acquisition(settings.crop, region, settings.resize)
     said = [f"{what} ({len(names):,}): {some(names)}." for what, names in notes.items() if names]
     return Data(name, settings, photos, acquisition, splits, said, len(listing.clutter))
+
+
+def _refuse_shared(splits: Splits, photos: Photos) -> None:
+    developing = {probe.identity for probe in splits.development[0].probes}
+    first: dict[str, Sample] = {}
+    for digest, sample in zip(photos.digests, photos.samples, strict=True):
+        other = first.setdefault(digest, sample)
+        if (other.identity in developing) != (sample.identity in developing):
+            raise BiodistError(
+                f"{other.path} and {sample.path} are the same image, and only one is in the development set. "
+                "Remove one, or list it under `exclude:`."
+            )
 
 
 def _list(root: Path, settings: Dataset) -> tuple[Listing, dict[str, BobGroup]]:

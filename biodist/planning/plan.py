@@ -134,7 +134,9 @@ def _add_multimodal(plan: Plan, name: str, entry: Multimodal, variants: Sequence
     if any(len(own) > 1 for own in variants):
         raise SettingError(("parts",), "A part is a sweep. Fuse methods that have one value each.")
     datasets, methods = [plan.datasets[part] for part in entry.parts], [own[0] for own in variants]
-    joined = join([data.splits for data in datasets], _is_virtual(plan, entry), entry.seed)
+    is_virtual, is_one_folder = _is_virtual(plan, entry), len({data.photos.origin for data in datasets}) == 1
+    files = [data.photos.paths for data in datasets if is_one_folder and not is_virtual]
+    joined = join([data.splits for data in datasets], is_virtual, entry.seed, files)
     plan.splits[name] = joined[0]
     names = [f"{data.name}:{method.name}" for data, method in zip(datasets, methods, strict=True)]
     for part in zip(names, datasets, methods, joined, strict=True):
@@ -173,7 +175,14 @@ def _summary(plan: Plan, name: str) -> dict[str, Any]:
         "fingerprint": "+".join(part.photos.recipe for part in parts),
     }
     if entry:
-        return summary
+        counts = [(part.name, part.splits.summary) for part in parts]
+        return summary | {
+            "notes": [
+                f"{count['users']:,} users and {count['probes']:,} probes of {part} are cut down to match the others."
+                for part, count in counts
+                if count["probes"] > splits.summary["probes"]
+            ]
+        }
     (data,) = parts
     images = images_job(data)
     is_staged = any(job.name == images.name for e in plan.entries for job in e["rates"].lineage())

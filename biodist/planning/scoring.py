@@ -1,18 +1,17 @@
 """From a method on a dataset to the jobs that score it."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from biodist.datasets.digests import file_digests
+from biodist.datasets.digests import features_digest
 from biodist.datasets.splits import Split, Splits
 from biodist.errors import BiodistError
 from biodist.parts.matching import Matching
 from biodist.planning.datasets import Data
 from biodist.planning.jobs import Job
-from biodist.sources import fingerprint, library_versions
+from biodist.sources import library_versions
 from biodist.study.methods import Fusion, Methods, Pipeline, Variant
 
 KEYED_SCENARIOS = ("stolen-key", "own-key", "control")
@@ -79,23 +78,13 @@ def cube_job(source: Source) -> Job:
     assert isinstance(pipeline, Pipeline)
     if isinstance(pipeline.source, Path):
         path = pipeline.source.absolute()
-        content = _content_of(path)
-        return Job("load", source.label, {"photos": source.data.photos, "features": path, "content": content})
+        arguments = {"photos": source.data.photos, "features": path, "content": features_digest(path)}
+        return Job("load", source.label, arguments | {"libraries": library_versions()})
     images = images_job(source.data)
     if pipeline.enhance:
-        arguments = {"images": images, "steps": pipeline.enhance, "colour": pipeline.source.in_colour}
-        images = Job("enhance", source.label, arguments)
+        enhancing = {"images": images, "steps": pipeline.enhance, "colour": pipeline.source.in_colour}
+        images = Job("enhance", source.label, enhancing)
     return Job("describe", source.label, {"images": images, "description": pipeline.source})
-
-
-def _content_of(features: Path) -> str:
-    if not features.exists():
-        raise BiodistError(f"There is no file or folder of features at {features}.")
-    if features.is_file():
-        with features.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    names = sorted(path.relative_to(features).as_posix() for path in features.rglob("*") if path.is_file())
-    return fingerprint([names, file_digests(features, names)])
 
 
 def _matched_cube(source: Source) -> Job:
@@ -124,6 +113,8 @@ def scores_job(source: Source, scenario: str) -> Job:
         cube = _matched_cube(source)
         arguments = {"cube": cube, "split": split, "matching": Matching(steps.matcher, steps.templates)}
         if steps.select:
+            if len({user.identity for user in split.users}) < len(split.users):
+                raise BiodistError("It gives each user a key, but an identity has several templates here. Keep one.")
             steps.check_enrolment(min(len(user.rows) for user in split.users))
             keys = Job("select", source.label, {"cube": cube, "split": split.enrolment, "selection": steps.select})
             arguments |= {"keys": keys, "stolen": scenario == "stolen-key"}

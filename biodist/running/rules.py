@@ -71,7 +71,13 @@ class Rules:
         return self._receipt(PRODUCTS[stage] + "-{key,[0-9a-f]+}")
 
     def inputs(self, stage: str) -> Callable[[Any], list]:
-        return lambda wildcards: [ancient(self._receipt(job.name)) for job in self._job(stage, wildcards).inputs]
+        def receipts(wildcards: Any) -> list:
+            job, pending = self._job(stage, wildcards), self.run.pending
+            # A store that is whole stays right while one that it was made from is rebuilt.
+            awaited = [one for one in job.inputs if job.name in pending or one.name not in pending]
+            return [ancient(self._receipt(one.name)) for one in awaited]
+
+        return receipts
 
     def label(self, stage: str) -> Callable[[Any], str]:
         return lambda wildcards: self._job(stage, wildcards).label

@@ -72,6 +72,6 @@ def _changes(before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
         old, value = (recipe | recipe.get("settings", {}) | {"settings": None} for recipe in (old, value))
         for setting in (setting for setting in value if value[setting] != old.get(setting)):
             if setting in ("code", "files") or isinstance(value[setting], dict):
-                yield f"{subject}: its {setting} changed"
+                yield f"{subject}: its {'code or data' if setting == 'code' else setting} changed"
             else:
                 yield f"{subject}: {setting} changed from {old.get(setting)} to {value[setting]}"

@@ -28,6 +28,6 @@ def flattened(enrolled: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray
 
 
 def features_for(part_is_built_in: bool, cube: Stored, rows: np.ndarray | slice) -> np.ndarray:
-    """Counts are stored unsigned, where a user's `a - b` would wrap around unseen."""
+    """Counts are stored unsigned, where a user's `a - b` would wrap around unseen. Bit codes stay bytes."""
     values = cube[rows]
     return values if part_is_built_in or values.dtype == np.uint8 else values.astype(np.float32, copy=False)

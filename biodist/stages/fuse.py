@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from biodist.errors import BiodistError
 from biodist.kernels.fusion import as_class_scores, combine, mean_and_deviation, moments, standardised
 from biodist.storage.arrays import Draft, Store, Stored, spans
 from biodist.storage.scores import block_rows, create_like
@@ -84,7 +85,10 @@ def _separation(tasks: Tasks, scores: Store) -> float:
         values, genuine = distances[rows], probes[rows, None] == users
         return np.column_stack([moments(values[genuine]), moments(values[~genuine])])
 
-    means, deviations = mean_and_deviation(tasks.total(by_kind, _blocks(distances)))
+    sums = tasks.total(by_kind, _blocks(distances))
+    if not sums[0].all():
+        raise BiodistError("Too many images failed to acquire for the weights to be learnt. Give `weights`.")
+    means, deviations = mean_and_deviation(sums)
     return max(float((means[1] - means[0]) / max(np.sqrt((deviations**2).mean()), 1e-30)), 1e-3)
 
 

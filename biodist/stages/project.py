@@ -23,7 +23,9 @@ def project(draft: Draft, tasks: Tasks, *, cube: Store, split: Split, projection
     # The study's `chunk` is not used: BLAS rounds differently for blocks of other sizes.
     chunk = rows_in(4 * CHUNK_BYTES, source.row_bytes, most=512)
     learn = partial(_learn, source, projection, enrolled[::step], draft, chunk)
-    tasks.map(partial(_write, source, projection, draft["cube"]), spans(len(source), chunk), setup=learn)
+    acquired = cube["acquired"][:]
+    items = [(rows, acquired[rows]) for rows in spans(len(source), chunk)]
+    tasks.map(partial(_write, source, projection, draft["cube"]), items, setup=learn)
     draft.copy_labels(cube)
     draft.finish()
 
@@ -47,5 +49,9 @@ def _apply(projection: Part, mapping: Callable, features: np.ndarray) -> np.ndar
     return result if result.dtype == np.uint16 else result.astype(np.float32)
 
 
-def _write(source: Stored, projection: Part, target: Stored, mapping: Callable, rows: slice) -> None:
-    target[rows] = _apply(projection, mapping, features_for(projection.is_built_in, source, rows))
+def _write(source: Stored, projection: Part, target: Stored, mapping: Callable, item: tuple) -> None:
+    rows, acquired = item
+    values = np.zeros((len(acquired), *target.shape[1:]), target.dtype)
+    if acquired.any():
+        values[acquired] = _apply(projection, mapping, features_for(projection.is_built_in, source, rows)[acquired])
+    target[rows] = values

@@ -162,6 +162,7 @@ class Draft:
             folder = source.path / name
             files = {f.relative_to(folder).as_posix(): f.read_bytes() for f in (folder / "zarr.json", folder / "c/0")}
             if dimension in (None, *json.loads(files["zarr.json"])["dimension_names"]):
+                source[name][:]  # Reading tests the checksum, so damage is laid at the right store's door.
                 self._add(name, files)
                 self._labels.append(name)
 

@@ -20,6 +20,8 @@ class Index:
         check_format(content["format"], output / INDEX)
         self.entries: list[dict[str, Any]] = content["entries"]
         self.images: dict[str, str | None] = content["images"]
+        self.caveat = f"The latest run for {output} has not finished: these are an earlier study's results."
+        self.caveat *= self._output.is_unfinished
 
     def find(self, dataset: str | None, method: str | None, scenario: str | None = None) -> list[dict[str, Any]]:
         """The entries that match whatever is given. Of a method's scenarios, the ranked one is first."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from biodist.errors import BiodistError
-from biodist.publishing import write_whole
+from biodist.files import write_whole
 
 FORMAT = 1
 _ZARR_FILE = re.compile(r"(\w+/)?(zarr\.json|c(/\d+)+)")
@@ -34,7 +34,9 @@ def read_receipt(store: Path) -> dict[str, Any] | None:
 
 
 def write_receipt(store: Path, receipt: dict[str, Any]) -> None:
-    write_whole(receipt_of(store), json.dumps(receipt | {"checksum": zlib.crc32(json.dumps(receipt).encode())}))
+    write_whole(
+        receipt_of(store), json.dumps(receipt | {"checksum": zlib.crc32(json.dumps(receipt).encode())}).encode()
+    )
 
 
 def _stamp(path: str | Path) -> list[int]:

@@ -38,6 +38,22 @@ class Pipeline:
     def classifies(self) -> bool:
         return self.matcher.arguments[0] == "enrolment"
 
+    @property
+    def gives_bits(self) -> bool:
+        return isinstance(self.source, Description) and bool(self.source.descriptor.needs.bits)
+
+    def check_parts_fit(self) -> None:
+        if self.classifies and (self.select or self.templates != "min"):
+            raise SettingError(("matcher",), "A classifier has no templates, so remove `select` and `templates`.")
+        if self.matcher.is_built_in and self.gives_bits != (self.matcher.name == "hamming"):
+            raise SettingError(
+                ("matcher",),
+                "Bit codes and the matcher 'hamming' go only with each other. Such codes come from compcode, "
+                "iriscode, or a function marked `@biodist.descriptor(bits=...)`.",
+            )
+        if self.gives_bits and (self.select or self.project or self.templates == "centroid"):
+            raise BiodistError("Bit codes are not quantities, so they take no `select`, `project` or centroid.")
+
     def check_enrolment(self, images: int) -> None:
         """Refuse a selection that cannot work with so few images of a user."""
         try:
@@ -173,26 +189,35 @@ class Methods:
                 return self.part(_KINDS.get(key, key), step)
 
         grid = Grid("blocks", *written["blocks"]) if method.blocks else Grid("cells", *written.get("cells", (16, 32)))
+        source: Description | Path = expanded(method.features or "")
+        matcher: Step = "cosine"
+        if method.descriptor:
+            source = Description(part("descriptor", method.descriptor), grid, method.bins)
+            bits = source.descriptor.needs.bits
+            matcher = {"name": "hamming", "bits": bits} if bits else "chi2"
+        if method.matcher and _as_mapping(method.matcher).get("name") == "hamming" == _as_mapping(matcher)["name"]:
+            matcher = _as_mapping(matcher) | _as_mapping(method.matcher)
+        else:
+            matcher = method.matcher or matcher
         pipeline = Pipeline(
             tuple(part("enhance", step, number) for number, step in enumerate(method.enhance)),
-            Description(part("descriptor", method.descriptor), grid, method.bins)
-            if method.descriptor
-            else expanded(method.features or ""),
+            source,
             part("select", method.select) if method.select else None,
             part("project", method.project) if method.project else None,
-            part("matcher", method.matcher or ("cosine" if method.features else "chi2")),
+            part("matcher", matcher),
             method.templates,
         )
-        if pipeline.classifies and (pipeline.select or "templates" in written):
-            raise SettingError(("matcher",), "A classifier has no templates, so remove `select` and `templates`.")
+        pipeline.check_parts_fit()
         return pipeline
 
 
 def checked_fusion(parts: list[Variant], rule: str, weights: list[float] | None) -> Fusion:
     for part in parts if rule == "feature" else ():
-        if not isinstance(part.steps, Pipeline) or part.steps.select or part.steps.matcher.name == "hamming":
+        if not isinstance(part.steps, Pipeline) or part.steps.select or part.steps.gives_bits:
             raise BiodistError(
                 f"'{part.name}' is a fusion, selects bins or gives bit codes, so it has no one vector "
                 "for feature-level fusion. Fuse it by its scores."
             )
+        if part.steps.classifies and part.steps.matcher.name != "svm":
+            raise BiodistError(f"Feature-level fusion uses the SVM, and '{part.name}' has another classifier.")
     return Fusion(tuple(parts), rule, tuple(weights) if weights else None)

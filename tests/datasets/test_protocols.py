@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from biodist.datasets.protocols import by_counts
 from biodist.datasets.samples import Sample
+from biodist.datasets.splits import Probe, Split
 from biodist.datasets.virtual import join
 from biodist.errors import BiodistError
 
@@ -81,3 +82,18 @@ def test_real_subjects_join_by_label_and_not_by_place():
     (first,), (second,) = join(parts, virtual=False, seed=0)
     assert [user.name for user in second.users] == ["2", "3", "4"]
     assert [palms[p.row] for p in first.probes] == [knuckles[p.row] for p in second.probes]
+
+
+def test_parts_cut_from_the_same_photos_join_photo_by_photo():
+    palms = samples(3)
+    knuckles = [sample for sample in palms if sample.path not in ("1-0-0", "1-1-0")]
+    parts = [by_counts(listed, enrol=2, probe=2)[0] for listed in (palms, knuckles)]
+    (first,), (second,) = join(parts, False, 0, [[sample.path for sample in listed] for listed in (palms, knuckles)])
+    assert names(palms, first, "1") == names(knuckles, second, "1") == (["1-0-1"], ["1-1-1"])
+
+
+@given(st.permutations("aaabbccd"))
+def test_the_control_shows_no_probe_its_own_identity(identities):
+    split = Split([], [Probe(str(row), identity, identity, row) for row, identity in enumerate(identities)])
+    assert sorted(split.shuffled.probe_rows) == list(range(8))
+    assert all(identities[probe.row] != probe.identity for probe in split.shuffled.probes)

@@ -93,6 +93,7 @@ def test_a_function_s_smaller_code_image_lies_at_the_centre():
     ("images", "method", "message"),
     [
         (IMAGES[0], "hlbp", r"image\[None\]"),
+        (np.stack([IMAGES[0]] * 3, -1), "hlbp", r"image\[None\]"),
         (IMAGES, "lbp-u-81", "Did you mean 'lbp-u-8-1'"),
         (IMAGES, "fus1", "Describe its parts"),
         (IMAGES[:, :6], "hlbp", "border of 3"),

@@ -72,10 +72,10 @@ def test_templates_keys_and_fusions(palms, monkeypatch, tiles):
         ("weighted",): plain + 3 * other,
         ("ltp-u-8-1-var", "stolen-key"): stolen,
         ("ltp-u-8-1-var", "own-key"): own_key,
-        ("ltp-u-8-1-var", "control"): keyed(lambda p, u: keys[p // 2], np.roll(probes, 6, axis=0)),
+        ("ltp-u-8-1-var", "control"): keyed(lambda p, u: keys[p // 2], np.roll(probes, 2, axis=0)),
         ("euclidean",): keyed(lambda p, u: keys[u], distance=lambda a, b: np.sqrt(((a * 1.0 - b) ** 2).sum((1, 2)))),
-        ("fus1", "control"): z(keyed(lambda p, u: keys[p // 2], np.roll(probes, 6, axis=0)))
-        + z(np.roll(done.scores("ltp-u-16-2").values, 6, axis=0)),
+        ("fus1", "control"): z(keyed(lambda p, u: keys[p // 2], np.roll(probes, 2, axis=0)))
+        + z(np.roll(done.scores("ltp-u-16-2").values, 2, axis=0)),
         ("fus1", "own-key"): z(own_key) + z(done.scores("ltp-u-16-2").values),
     }
     for key, values in expected.items():

@@ -55,6 +55,8 @@ def plan(content):
             "{fuse: [hlbp, fus1], cells: [8, 8]}",
             "`cells` has no effect",
         ),
+        ("{descriptor: {name: lbp, radius: 1}}", "{like: compcode, matcher: chi2}", "only with each other"),
+        ("{descriptor: {name: lbp, radius: 1}}", "{descriptor: iriscode, select: var}", "not quantities"),
         ("  mine:", "  hlbp:", "A built-in method has this name"),
         ("enrol: 2", "enrol: 0", "line 6: datasets.palm.protocol.enrol: .*not 0"),
         ("enrol: 2", "enrol: true", "should be a number"),

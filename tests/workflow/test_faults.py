@@ -130,6 +130,8 @@ def test_a_failed_run_leaves_the_report_whole_and_marked(study):
         assert "Traceback" not in text
         assert 'File "' not in text
     assert "earlier study" in Path("out/UNFINISHED-RUN.txt").read_text()
+    with pytest.warns(UserWarning, match="earlier study"):
+        open_results("out")
     save(study | {"outptu": "x"}, "bad.yaml")
     assert "Did you mean 'output'" in snakemake("--configfile", "bad.yaml", ok=False).text
     assert before == {name: Path("out", name).read_bytes() for name in before}
