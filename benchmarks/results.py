@@ -29,7 +29,8 @@ def table(header, rows):
 
 def every_method(metrics):
     places = metrics["eer"].groupby("dataset").rank(method="min")
-    order = places.loc[SETS].groupby("method").mean().sort_values().index
+    ranks = places.loc[SETS].groupby("method")
+    order = (ranks.mean() + 100 * (ranks.size() == 1)).sort_values(kind="stable").index
 
     def cell(key):
         return f"**{places[key]:.0f}** {bounded(metrics.loc[key])}" if key in metrics.index else ""

@@ -93,10 +93,9 @@ def check(study: Path) -> None:
             in_words(counts),
             f"{counts['genuine']:,} genuine and {counts['impostor']:,} impostor trials",
             f"methods: {', '.join(methods) or 'only as a part'}",
-            *(data.notes if data else ()),
         ]
         click.echo("\n  ".join(lines))
-    click.echo(f"{study} is valid.")
+    click.echo("\n".join([*plan.notes, f"{study} is valid. Its images are decoded only when it runs."]))
 
 
 @click.command()

@@ -15,18 +15,24 @@ def join(parts: Sequence[Splits], virtual: bool, seed: int, files: Sequence[Sequ
 
     Parts that are cut from the same photos give the `files` of their rows, and are joined photo by photo.
     """
-    repeats = max(len(part.evaluation) for part in parts)
-    if any(len(part.evaluation) not in (1, repeats) for part in parts):
+    if len({len(part.evaluation) for part in parts}) > 1:
         raise BiodistError("The datasets differ in their `repeats`. Give them the same number.")
     if len({bool(part.development) for part in parts}) > 1:
         raise BiodistError("Only some of the datasets have a development set. Give one to all or to none.")
 
     def joined(group: list[Sequence[Split]]) -> list[list[Split]]:
-        draws = range(repeats if group[0] else 0)
-        return [_join([splits[draw % len(splits)] for splits in group], virtual, seed, files) for draw in draws]
+        return [_join(list(splits), virtual, seed, files) for splits in zip(*group, strict=True)]
 
     evaluation, development = joined([p.evaluation for p in parts]), joined([p.development for p in parts])
     return [Splits([e[n] for e in evaluation], [d[n] for d in development]) for n in range(len(parts))]
+
+
+def refuse_crossed_roles(parts: Sequence[Splits], files: Sequence[Sequence[str]]) -> None:
+    for splits in zip(*parts, strict=True):
+        named = list(zip(splits, files, strict=True))
+        enrolled = {paths[row] for split, paths in named for user in split.users for row in user.rows}
+        if both := enrolled & {paths[probe.row] for split, paths in named for probe in split.probes}:
+            raise BiodistError(f"{min(both)} enrols in one part and probes in another. Give them one protocol.")
 
 
 def _join(splits: list[Split], virtual: bool, seed: int, files: Sequence[Sequence[str]]) -> list[Split]:

@@ -83,6 +83,10 @@ def degrees_of_freedom(subjects: int) -> int:
     return min(subjects, GROUPS) - 1
 
 
+def least_upper_bound(subjects: int) -> float:
+    return 1 - 0.025 ** (1 / subjects)
+
+
 def interval(estimate: Estimate) -> tuple[float, float]:
     """Wilson's interval, for as many independent trials as would vary like the resamples do.
 
@@ -93,7 +97,7 @@ def interval(estimate: Estimate) -> tuple[float, float]:
     freedom = degrees_of_freedom(subjects)
     if freedom < 1:
         return 0.0, 1.0
-    missed = 1 - 0.025 ** (1 / subjects)
+    missed = least_upper_bound(subjects)
     variance = float(resampled.var()) * (freedom + 1) / freedom
     if not 0 < rate < 1 or variance < 1e-24:
         return rate * (1 - missed), rate + (1 - rate) * missed

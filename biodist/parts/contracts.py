@@ -72,6 +72,7 @@ class Needs:
     colour: bool | Callable[..., bool] = False
     stack: bool = False
     bits: int = 0
+    threadsafe: bool = False
     check: Callable[..., None] | None = None
 
 
@@ -80,6 +81,7 @@ def descriptor(
     colour: bool | Callable[..., bool] = False,
     stack: bool = False,
     bits: int = 0,
+    threadsafe: bool = False,
     check: Callable[..., None] | None = None,
 ) -> Callable[[Function], Function]:
     """Ask for more than one grey image. A descriptor that needs no more needs no decorator.
@@ -93,12 +95,14 @@ def descriptor(
         The result for one image must not depend on the others.
     bits
         Return `Features` of uint8 `(row, column)` that hold so many code bits, for the matcher `hamming`.
+    threadsafe
+        Several threads may call it at once. Otherwise a process runs one user's function at a time.
     check
         Called with the settings before any work starts, to refuse ones that do not go together.
     """
 
     def mark(function: Function) -> Function:
-        function.needs = Needs(colour, stack, bits, check)  # type: ignore[attr-defined]
+        function.needs = Needs(colour, stack, bits, threadsafe, check)  # type: ignore[attr-defined]
         return function
 
     return mark

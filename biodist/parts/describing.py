@@ -25,6 +25,8 @@ class Description:
     descriptor: Part
     grid: Grid
     bins: int | None = None
+    expects_codes: bool = False
+    """Whether the method itself says how to count, which a feature vector would silently ignore."""
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -73,6 +75,10 @@ class Description:
 
     def _blank(self, result: Codes | Features, shape: tuple[int, ...], compact: bool) -> np.ndarray:
         if isinstance(result, Features):
+            if self.expects_codes:
+                raise WrongOutput(
+                    "features that need no counting, so `cells`, `blocks` and `bins` do nothing. Remove them."
+                )
             return result.values[:0]
         rows, columns = _edges(self.grid, shape, shape, 0)
         cells, bins = (rows.size - 1) * (columns.size - 1), result.bins * len(result.layers)

@@ -1,6 +1,8 @@
 """A part with its settings: validated, fingerprinted and ready to call."""
 
+import copy
 import inspect
+import threading
 import typing
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +22,8 @@ from biodist.parts.registry import Code, InstalledCode, users_traceback
 
 _ARRAYS_TAKEN = {"projection": 2, "matcher": 2}
 REQUIRED = inspect.Parameter.empty
+# Users' functions share scratch arrays, models and NumPy's global seed, and two threads would mix them up.
+_one_at_a_time = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,10 @@ class Part:
         return getattr(self.code, "module", "").startswith("biodist.")
 
     @cached_property
+    def _is_threadsafe(self) -> bool:
+        return self.is_built_in or self.needs.threadsafe
+
+    @cached_property
     def recipe(self) -> dict[str, Any]:
         # A default that is not plain data is part of the source, and so of its digest.
         settings = to_jsonable_python(self.settings, fallback=lambda _: None, inf_nan_mode="strings")
@@ -122,7 +130,11 @@ class Part:
     def guard(self, function: Callable[..., Any], *arrays: Any, on: str = "") -> Any:
         """Call the part, or what it returned, and show a fault in it with its own traceback."""
         try:
-            return function(*arrays)
+            if self._is_threadsafe:
+                return function(*arrays)
+            with _one_at_a_time:
+                result = function(*arrays)
+                return result if callable(result) else copy.deepcopy(result)  # It may be a buffer that is reused.
         except (Exception, SystemExit) as error:
             is_counted = isinstance(error, AcquisitionError) and self.kind in ("region", "selection")
             if self.is_built_in or is_counted or isinstance(error, MemoryError):

@@ -7,13 +7,13 @@ from typing import Any
 import yaml
 
 from biodist.datasets.splits import Splits
-from biodist.datasets.virtual import join
-from biodist.errors import BiodistError, SettingError, suggest, under
+from biodist.datasets.virtual import join, refuse_crossed_roles
+from biodist.errors import BiodistError, SettingError, some, suggest, under
 from biodist.planning.datasets import Data, Spread, read_dataset
 from biodist.planning.jobs import Job
-from biodist.planning.scoring import Draw, Source, cube_job, fusion_job, images_job, scenarios, scores_job
+from biodist.planning.scoring import Draw, Source, cube_job, fusion_job, images_job, renormalises, scenarios, scores_job
 from biodist.sources import PACKAGE, digest_of
-from biodist.study.methods import Methods, Pipeline, Variant, checked_fusion, presets
+from biodist.study.methods import Fusion, Methods, Pipeline, Variant, checked_fusion, presets
 from biodist.study.models import Multimodal, Study
 
 _RUN_ONLY = {"output", "scheduler", "chunk"}
@@ -30,6 +30,16 @@ class Plan:
     jobs: dict[str, Job] = field(default_factory=dict)
     """By the name of their store, each after its inputs. The last is the report."""
 
+    unused: list[str] = field(default_factory=list)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the study leaves out, perhaps by mistake."""
+        notes = [f"{data.name}: {note}" for data in self.datasets.values() for note in data.notes]
+        return notes + [f"Methods that are defined, but that no dataset lists: {some(self.unused)}."] * bool(
+            self.unused
+        )
+
     @property
     def report(self) -> Job:
         return next(reversed(self.jobs.values()))
@@ -40,6 +50,7 @@ def make_plan(study: Study, spread: Spread = lambda root: map) -> Plan:
     methods, plan = Methods(study.methods), Plan(study)
     _check_names(study, methods)
     variants = {name: methods.resolve(name) for name in _used_methods(study)}
+    plan.unused = list(methods.unused)
     for name, settings in study.datasets.items():
         with under("datasets", name):
             data = plan.datasets[name] = read_dataset(name, settings, methods, spread)
@@ -120,6 +131,7 @@ def _entries(plan: Plan, dataset: str, name: str, data: Data, method: Variant, s
     details = {
         "settings": method.settings,
         "swept": method.swept,
+        "renormalises": isinstance(method.steps, Fusion) and renormalises(method.steps, method.cohort),
         "preset": method.name if method.name in presets() else "",
         "cube": cube_job(sources[0]) if is_single else None,
         "parts": [] if isinstance(method.steps, Pipeline) else [part.name for part in method.steps.parts],
@@ -137,6 +149,8 @@ def _add_multimodal(plan: Plan, name: str, entry: Multimodal, variants: Sequence
     is_virtual, is_one_folder = _is_virtual(plan, entry), len({data.photos.origin for data in datasets}) == 1
     files = [data.photos.paths for data in datasets if is_one_folder and not is_virtual]
     joined = join([data.splits for data in datasets], is_virtual, entry.seed, files)
+    if files:
+        refuse_crossed_roles(joined, files)
     plan.splits[name] = joined[0]
     names = [f"{data.name}:{method.name}" for data, method in zip(datasets, methods, strict=True)]
     for part in zip(names, datasets, methods, joined, strict=True):
@@ -147,7 +161,12 @@ def _add_multimodal(plan: Plan, name: str, entry: Multimodal, variants: Sequence
     for rule in dict.fromkeys(entry.fusion):
         weights = [entry.weights[part] for part in entry.parts] if entry.weights and rule == "weighted-sum" else None
         fusion, label = checked_fusion(methods, rule, weights), f"{name}, {rule}"
-        details = {"settings": {"fuse": names, "rule": rule, "weights": weights}, "parts": names, "preset": rule}
+        details: dict[str, Any] = {
+            "settings": {"fuse": names, "rule": rule, "weights": weights},
+            "parts": names,
+            "preset": rule,
+        }
+        details["renormalises"] = renormalises(fusion, cohort=False)
         for scenario in scenarios(methods):
             scores = [fusion_job(label, fusion, parts, scenario) for parts in sources]
             development = [

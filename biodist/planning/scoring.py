@@ -146,6 +146,11 @@ def fusion_job(label: str, fusion: Fusion, parts: Sequence[Source], scenario: st
     )
 
 
+def renormalises(fusion: Fusion, cohort: bool) -> bool:
+    """Whether it normalises scores for each probe where a part does not, which can lower the EER by itself."""
+    return (cohort or fusion.rule in ("product", "feature")) and "distance" in map(_scale, fusion.parts)
+
+
 def _scale(method: Variant) -> str:
     steps = method.steps
     if method.cohort:

@@ -102,7 +102,7 @@ def _rates(label: str, ends: tuple[float, float], warp: Any) -> Axis:
 
 def _least(entries: Sequence[Entry], kind: str) -> float:
     """The power of ten below the least rate that the trials can show."""
-    trials = max(entry.evaluation[kind] / entry.evaluation["splits"] for entry in entries)
+    trials = max(entry.evaluation[kind] for entry in entries)
     return 10.0 ** -min(max(ceil(log10(trials)), 2), 6)
 
 

@@ -25,6 +25,8 @@ def fusion(one: Standings) -> Table:
                 row["Verdict"] = "does not help: it is worse" if difference.real else "does not help"
             else:
                 row["Verdict"] = "helps" if difference.real else "lower, but within chance"
+                if entry.renormalises and difference.real:
+                    row["Verdict"] = "lower, perhaps only by its cohort normalisation: try that on the parts"
                 row["Verdict"] += "" if len(known) == len(entry.parts) else " (some parts were not run alone)"
         rows.append({"Verdict": "its parts were not run alone"} | row if not known else row)
     order = ("Fusion", "EER %", "Best part", "Its EER %", "Corrected p", "Verdict")

@@ -59,7 +59,7 @@ TABLE_II = {
     "feature": ("8×27 + 9×27", "99.46"),
     "product": ("8×27 & 9×27", "98.38"),
 }
-RULES = {"feature": "Feature level fusion", "product": "Score level fusion (product)"}
+RULES = {"feature": "Feature level fusion"}
 
 
 def _preset(entry: Entry) -> str:
@@ -131,7 +131,9 @@ def table_ii(one: Standings) -> Table:
         rows.append(
             {
                 "System": ("Bimodal" if len(entry.parts) == 2 else "Multimodal") if entry.parts else "Unimodal",
-                "Method": RULES.get(entry.method, entry.method) if entry.parts else entry.method,
+                "Method": RULES.get(entry.method, f"Score level fusion ({entry.method})")
+                if entry.parts
+                else entry.method,
                 "Users": str(one.dataset.counts.get("identities", ABSENT)),
                 "Train/test": _ratio(one),
                 "Length": length,

@@ -31,6 +31,8 @@ class Entry:
     settings: Mapping[str, Any] = field(default_factory=dict)
     parts: Sequence[str] = ()
     """Of a fusion: the `method` of each part's entry in the same dataset."""
+    renormalises: bool = False
+    """Of a fusion: it normalises each probe's scores, which some of its parts do not."""
     sweep: Sweep | None = None
     preset: str | None = None
     """The built-in method that this is, if not `method`: for a multimodal part, say.

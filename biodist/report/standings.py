@@ -1,8 +1,10 @@
 """A dataset's methods in order of their EER, and which of them can be told from the best."""
 
+import textwrap
 from dataclasses import dataclass
 
 from biodist.measures.compare import Difference, compare
+from biodist.measures.uncertainty import least_upper_bound
 from biodist.report.results import RANKED, Dataset, Entry, Results, chosen_variants
 from biodist.report.table import Table
 from biodist.report.text import ABSENT, bounded, one_line, p_value, percent, span
@@ -81,6 +83,9 @@ def basis(one: Standings) -> str:
     text += "."
     if any(result["subjects"] for result in results):
         text += f" Intervals resample {amount('subjects')} subjects."
+        least = least_upper_bound(min(result["subjects"] for result in results if result["subjects"]))
+        if any(result["eer_high"] == least for result in results):
+            text += f" So few cannot rule out an EER of {percent(least)}%; differences are tested in pairs."
     if not all(result["subjects"] for result in results):
         text += " Scores without subjects are resampled as independent trials, so intervals may be too narrow."
     if not all(difference.paired for difference in one.differences.values()):
@@ -142,5 +147,5 @@ def ranking(results: Results) -> str:
         pads = [str.ljust if head in table.words else str.rjust for head in table.heads]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)) for row in rows]
-        blocks.append("\n".join([one_line(one.label), *map(str.rstrip, lines), table.note]))
+        blocks.append("\n".join([one_line(one.label), *map(str.rstrip, lines), textwrap.fill(table.note, 80)]))
     return "\n\n".join(blocks).replace("–", "-")

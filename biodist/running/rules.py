@@ -57,6 +57,7 @@ class Rules:
         self._stamp.touch()
 
     def _interrupt(self, *_: object) -> None:
+        print("Stopping after the tasks that are under way.", file=sys.__stderr__)
         self.run.stop(BiodistError("Interrupted. Run the same command to go on; finished steps are kept."))
         raise KeyboardInterrupt
 

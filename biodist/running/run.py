@@ -65,8 +65,7 @@ class Run:
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"{data.name}: {note}" for data in self.plan.datasets.values() for note in data.notes]
-        return notes + [f"{fault}. It will be rebuilt." for fault in self.pending.values() if fault]
+        return self.plan.notes + [f"{fault}. It will be rebuilt." for fault in self.pending.values() if fault]
 
     def explanation(self) -> str:
         """What would run, and why."""

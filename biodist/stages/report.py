@@ -64,6 +64,7 @@ def _entry(entry: dict[str, Any]) -> Entry:
         parts=entry["parts"],
         sweep=Sweep(entry["sweep"], entry["swept"]) if entry.get("sweep") else None,
         preset=entry["preset"],
+        renormalises=entry["renormalises"],
     )
 
 

@@ -145,7 +145,8 @@ def _write(arrays: dict[str, Stored], acquisition: Acquisition, form: Form, item
         elif pixels.shape[:2] != form.size:
             raise BiodistError(
                 f"{path} has {pixels.shape[0]} rows and {pixels.shape[1]} columns, but {form.first} has "
-                f"{form.size[0]} and {form.size[1]}. Set `resize: {list(form.size)}` in the dataset."
+                f"{form.size[0]} and {form.size[1]}. Replace the odd one, "
+                "or set `resize: [rows, columns]` in the dataset."
             )
         elif form.widened(pixels) == form:
             scaled = pixels * (_WHITE[form.depth] / _WHITE[_DEPTHS.index(pixels.dtype.name)])

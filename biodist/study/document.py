@@ -97,6 +97,6 @@ def _compose(path: Path) -> yaml.Node | None:
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise BiodistError(
-            f"This is not valid YAML{line}: {error.problem}. Indent with spaces, not tabs, and put "
+            f"This is not valid YAML{line}: {error.problem}. Indent with plain spaces, not tabs, and put "
             "patterns and Windows paths in 'single quotes'."
         ) from None

@@ -104,6 +104,7 @@ class Methods:
         self._codes: dict[tuple[str, str], Code] = {
             ("descriptor", name): GivenCode(function) for name, function in (descriptors or {}).items()
         }
+        self.unused = dict.fromkeys(self._own)
         self._resolved: dict[str, list[Variant]] = {}
         for name in self._own:
             if name in presets():
@@ -121,12 +122,13 @@ class Methods:
             with under("methods", name):
                 for part in Method.parse(written).fuse or ():
                     self.check_name(part)
+            own_keys = self._own[name].model_fields_set if name in self._own else set()
             parts = [self.resolve(part, (*trail, name)) for part in written.get("fuse", ())]
             with under("methods", name):
                 self._resolved[name] = [
                     Variant(
                         variant_name(name, swept),
-                        self._steps(one, parts),
+                        self._steps(one, parts, bool(own_keys & {"cells", "blocks", "bins"})),
                         one.get("normalise") == "cohort",
                         one,
                         swept,
@@ -152,6 +154,7 @@ class Methods:
         if name in trail or len(trail) > _MOST_DEPTH:
             chain = " → ".join([*trail, name])
             raise SettingError(("methods", name), f"Methods refer to each other without end: {chain}.")
+        self.unused.pop(name, None)
         method = self._own.get(name) or Method.parse(presets()[name])
         written = method.model_dump(exclude_unset=True, mode="json", exclude={"like"})
         if method.like is None:
@@ -174,7 +177,7 @@ class Methods:
         setting = settings_of(kind, code.load()).get(str(place[-1]))
         return setting is None or setting.is_one_value(values)
 
-    def _steps(self, written: dict[str, Any], parts: list[list[Variant]]) -> Pipeline | Fusion:
+    def _steps(self, written: dict[str, Any], parts: list[list[Variant]], expects_codes: bool) -> Pipeline | Fusion:
         method = Method.parse(written)
         if method.fuse:
             if sweep := next((name for name, part in zip(method.fuse, parts, strict=True) if len(part) > 1), None):
@@ -192,7 +195,7 @@ class Methods:
         source: Description | Path = expanded(method.features or "")
         matcher: Step = "cosine"
         if method.descriptor:
-            source = Description(part("descriptor", method.descriptor), grid, method.bins)
+            source = Description(part("descriptor", method.descriptor), grid, method.bins, expects_codes)
             bits = source.descriptor.needs.bits
             matcher = {"name": "hamming", "bits": bits} if bits else "chi2"
         if method.matcher and _as_mapping(method.matcher).get("name") == "hamming" == _as_mapping(matcher)["name"]:

@@ -49,7 +49,8 @@ def _explained(error: ValidationError, root: type[BaseModel]) -> SettingError:
         section = known.get(key) or section.get("additionalProperties") or {}
         section = section if isinstance(section, dict) else {}
     if fault["type"] == "extra_forbidden":
-        return SettingError(tuple(keys), f"Unknown key. {suggest(str(keys[-1]), known)}")
+        hint = "Put a space after the colon." if ":" in str(keys[-1]) else suggest(str(keys[-1]), known)
+        return SettingError(tuple(keys), f"Unknown key. {hint}")
     if fault["type"] == "missing" and keys == list(fault["loc"]):
         return SettingError(tuple(keys), "This key is required.")
     problem = fault["msg"].removeprefix("Value error, ")

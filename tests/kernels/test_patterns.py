@@ -1,4 +1,7 @@
 import math
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -95,3 +98,14 @@ def test_tables_equal_the_oracle(points, mapping):
 def test_numbers_of_bins():
     bins = [bin_table(points, mapping)[1] for mapping in ("u", "ri", "riu") for points in (8, 16)]
     assert bins == [59, 243, 36, 4116, 10, 18]
+
+
+def test_the_oldest_processor_gives_the_same_bits(tmp_path):
+    script = (
+        "import hashlib, numpy, biodist\n"
+        "cube = biodist.describe(numpy.random.default_rng(0).integers(0, 9, (40, 50, 50), 'u1'), 'ltp-u-16-2')\n"
+        "print(hashlib.sha256(cube.values.tobytes() + biodist.chi2(cube, cube).values.tobytes()).hexdigest())"
+    )
+    generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    digests = {subprocess.check_output([sys.executable, "-c", script], env=env) for env in (generic, os.environ)}
+    assert len(digests) == 1

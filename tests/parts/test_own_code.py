@@ -181,3 +181,19 @@ def test_a_process_that_holds_an_old_library_refuses_to_run(monkeypatch):
 def test_counts_do_not_wrap_around_in_a_user_s_own_steps():
     source = "import biodist\nw = lambda image: biodist.Codes([image * 0], 1, finish=lambda counts: counts**2)"
     assert one_value(source) == 512**2
+
+
+def test_a_function_may_reuse_a_scratch_array():
+    Path("w.py").write_text(
+        "import time\nimport numpy as np\nSCRATCH = np.empty((64, 64), np.uint8)\n"
+        "def w(image):\n    SCRATCH[:] = image\n    time.sleep(0.002)\n    return SCRATCH\n"
+    )
+    own = {"w": {"enhance": "w.py:w", "descriptor": "w.py:w"}, "plain": {"descriptor": "p.py:p"}}
+    Path("p.py").write_text("p = lambda image: image\n")
+    done = Computed(palm_study(own, own, {"chunk": 3}))
+    np.testing.assert_array_equal(done.cube("w"), done.cube("plain"))
+
+
+def test_cells_are_refused_for_a_feature_vector():
+    with pytest.raises(BiodistError, match="do nothing"):
+        Computed(palm_study(["p"], {"p": METHODS["profile"] | {"cells": [[8, 8], [16, 16]]}}))

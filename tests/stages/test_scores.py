@@ -158,7 +158,7 @@ def test_failures_to_acquire_stop_the_run_or_are_counted(palms):
 
 def test_an_image_of_another_size_names_both_files_until_resized(palms):
     Image.open(palms / "4/1_2.png").resize((65, 64)).save(palms / "4/1_2.png")
-    with pytest.raises(biodist.BiodistError, match=r"4/1_2.png has 64 rows and 65.*1/1_1.png.*resize: \[64, 64\]"):
+    with pytest.raises(biodist.BiodistError, match=r"4/1_2.png has 64 rows and 65.*1/1_1.png.*resize: \[rows"):
         Computed(palm_study())
     assert Computed(palm_study(crop=[0, 0, 64, 60], resize=[32, 32])).cube("lbp-u-8-1").shape == (36, 2, 59)
 

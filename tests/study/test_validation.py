@@ -149,3 +149,20 @@ def test_ready_made_studies_fit_the_models_and_the_schema(path):
 def test_the_schema_refuses_a_misspelt_key():
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(yaml.safe_load(STUDY.replace("enrol", "enroll")), Study.model_json_schema())
+
+
+def test_a_method_that_no_dataset_lists_is_pointed_out(palms):
+    assert plan(STUDY).notes == []
+    assert plan(STUDY.replace("[mine]", "[hlbp]")).notes == [
+        "Methods that are defined, but that no dataset lists: mine."
+    ]
+
+
+def test_parts_from_one_folder_may_not_enrol_each_other_s_probes(palms):
+    def dataset(enrol):
+        return {"root": "palms", "pattern": "{subject}/{sample}.png", "protocol": {"enrol": enrol, "probe": 1}}
+
+    both = {"parts": {"a": "hlbp", "b": "hlbp"}, "fusion": "sum"}
+    study = {"datasets": {"a": dataset(1), "b": dataset(2) | {"exclude": "*/1_1.png"}}, "multimodal": {"both": both}}
+    with pytest.raises(BiodistError, match=r"1/1_2.png enrols in one part and probes in another"):
+        plan(yaml.safe_dump(study))
