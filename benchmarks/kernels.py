@@ -127,6 +127,7 @@ def regions():
     photos = [
         ("iris", "PNG", lambda n: enlarged(iris.iris(0, n, 0, 0, colour=True)[0], (768, 576))),
         ("iris", "JPEG", lambda n: Image.fromarray(iris.iris(0, n, 0, 0)[0])),
+        ("iris", "BMP", lambda n: Image.fromarray(iris.iris(0, n, 0, 0)[0])),
         ("vein", "PNG", lambda n: enlarged(vein.vein(0, n, 0, 0), (752, 560))),
         ("palm", "JPEG", lambda n: enlarged(hand.hand(0, n, 0, 0).photo, (1600, 1200))),
         ("knuckle", "JPEG", lambda n: enlarged(hand.hand(0, n, 0, 0).photo, (1600, 1200))),
@@ -138,4 +139,4 @@ def regions():
         decoded, decoding = best(lambda: [np.array(Image.open(file)) for file in files])
         _, finding = best(lambda: [region(photo) for photo in decoded])
         work = f"Region {name}, {decoded[0].shape[1]}×{decoded[0].shape[0]} {form}"
-        yield Row(work, f"{finding * 125:.1f} ms", f"decoding, {decoding * 125:.1f}", finding / decoding, 5, True)
+        yield Row(work, f"{finding * 125:.1f} ms", f"decoding, {decoding * 125:.2f}", finding / decoding, 5, True)
