@@ -1,6 +1,5 @@
 """`biodist export`."""
 
-import re
 from pathlib import Path
 
 import click
@@ -25,6 +24,7 @@ def export(results: Path, form: str, dataset: str | None, method: str | None, fo
     """
     from biodist.data.scorefiles.exporting import export as write
     from biodist.engine.storage.index import Index
+    from biodist.report.text import for_file_name
     from biodist.steps.evaluate import score_matrix
 
     if results.is_file():
@@ -46,7 +46,7 @@ def export(results: Path, form: str, dataset: str | None, method: str | None, fo
                     ending,
                 ]
                 words += [f"split{repeat}"] * (len(stores) > 1)
-                stem = re.sub(r"[^\w=,-]+", "-", "_".join(filter(None, words)))[:150].strip("-=")
+                stem = for_file_name("_".join(filter(None, words)), also="_=,-").strip("-=")
                 while stem.lower() in used:
                     stem += "_"
                 used.add(stem.lower())

@@ -1,6 +1,5 @@
 """Error rates into the folder that is published: the page, its tables and figures, and an index of stores."""
 
-import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,7 +31,7 @@ from biodist.report.contents import (
 )
 from biodist.report.looks import Look
 from biodist.report.standings import ranking
-from biodist.report.text import one_line
+from biodist.report.text import for_file_name, one_line
 from biodist.report.write import write_report
 from biodist.steps.lazy import on_worker
 from biodist.steps.load import notes_on
@@ -171,7 +170,7 @@ def _refuse_trained_images(dataset: DatasetFacts[Path], images: xr.Dataset) -> N
 def _copy_sheets(sheets: Path | None, folder: Path, name: str, embed: bool) -> list[ContactSheet]:
     copied = []
     for page in sorted(sheets.glob("[0-9][0-9].jpg")) if sheets else ():
-        link = f"sheets/{re.sub('[^A-Za-z0-9]+', '-', name)[:60].strip('-')}-{page.name}"
+        link = f"sheets/{for_file_name(name[:44])}-{page.name}"
         (folder / "sheets").mkdir(exist_ok=True)
         shutil.copyfile(page, folder / link)
         copied.append(ContactSheet(f"Sheet {int(page.stem)}", link, page.read_bytes() if embed else None))

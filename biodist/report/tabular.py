@@ -96,5 +96,6 @@ def save_table(table: ReportTable, stem: Path, about: str = "", generated: bool 
     first, *rows = (" & ".join(row) + " \\\\\n" for row in marked(for_latex, r"\textbf{%s}"))
     columns = "".join("l" if head in table.words else "r" for head in heads)
     note = f"\\par\\smallskip{{\\footnotesize {for_latex(table.footnote)}\\par}}\n" if table.footnote else ""
-    parts = {"caption": for_latex(f"{title}."), "label": stem.name, "columns": columns, "note": note}
+    label = ascii(stem.name)[1:-1].replace("\\", "")
+    parts = {"caption": for_latex(f"{title}."), "label": label, "columns": columns, "note": note}
     write_text(stem.with_suffix(".tex"), LATEX % (parts | {"heads": first, "rows": "".join(rows)}))

@@ -1,6 +1,8 @@
 """Numbers as a report prints them, and names made safe for each kind of file."""
 
 import re
+import sys
+import unicodedata
 from collections.abc import Container
 from math import floor, log10
 from typing import Any, NamedTuple
@@ -59,9 +61,20 @@ def for_spreadsheet(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] in ("\t", "\r") else text
 
 
+def for_file_name(text: str, also: str = "") -> str:
+    """Its letters, accents and digits in any script, and the signs in `also`, with one hyphen for each gap.
+
+    File systems count a name's bytes, so it is cut to 180 of them. The end stays, which tells a dataset's files apart.
+    """
+    encoding = sys.getfilesystemencoding()
+    text = unicodedata.normalize("NFKC", text).encode(encoding, "replace").decode(encoding)
+    words = "".join(sign if sign in also or unicodedata.category(sign)[0] in "LMN" else " " for sign in text).split()
+    return "-".join(words).encode()[-180:].decode(errors="ignore").strip("-")
+
+
 def file_stem(text: str, taken: Container[str]) -> str:
-    """A name that any file system takes, and that is not yet taken."""
-    stem = plain = re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[-100:].strip("-") or "unnamed"
+    """A name that any file system takes, and that is not yet taken, even where case makes no difference."""
+    stem = plain = for_file_name(unicodedata.normalize("NFKC", text).casefold())[-100:].strip("-") or "unnamed"
     number = 1
     while stem in taken:
         number += 1
