@@ -1,6 +1,7 @@
-"""Two things that are done to files in several places."""
+"""Things that are done to files in several places."""
 
 import hashlib
+import tempfile
 import uuid
 from pathlib import Path
 
@@ -17,5 +18,18 @@ def write_whole(path: Path, content: bytes) -> None:
     try:
         draft.write_bytes(content)
         draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)  # Not the draft's name. A full disk would give none.
+        raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def has_room(folder: Path) -> bool:
+    """Whether a small file can be written there. The disk's free space would not show a quota."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(2**17))
+    except OSError:
+        return False
+    return True

@@ -120,10 +120,11 @@ def as_report(results: Sequence[RatedScores], command: str, output: Path) -> Pat
     dataset = DatasetSummary("scores", f"Score files, read as {kind}.", notes=notes)
     entries = [MethodResult(dataset.name, result.name, result.rates, preset="") for result in results]
     contents = ReportContents([dataset], entries, settings=command, versions={"biodist": __version__})
+    place = output
     try:
         with TemporaryDirectory() as folder:
-            write_report(contents, Path(folder))
-            publish(Path(folder), output)
+            write_report(contents, place := Path(folder))
+            publish(Path(folder), place := output)
     except OSError as error:
-        raise BiodistError(f"Cannot write the report in {output}: {error.strerror}. Choose another folder.") from None
+        raise BiodistError(f"Cannot write the report in {place}: {error.strerror}. Choose another folder.") from None
     return output / "report.html"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from biodist.errors import BiodistError
+from biodist.errors import BiodistError, under
 from biodist.paths import checkout_file, expanded
 
 if TYPE_CHECKING:
@@ -70,12 +70,16 @@ def demo(context: click.Context, **options: Any) -> None:
 
 def _plan(path: Path) -> "Plan":
     from biodist.engine.planning.planner import make_plan
+    from biodist.engine.storage.output import Output
     from biodist.study.document import Document
     from biodist.study.models import Study
 
     document = Document.read(path)
     with document.placing():
-        return make_plan(Study.parse(document.values))
+        study = Study.parse(document.values)
+        with under("output"):
+            Output.named(study.output)
+        return make_plan(study)
 
 
 @click.command()

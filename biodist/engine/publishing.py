@@ -58,7 +58,10 @@ def publish(source: Path, output: Path, batch: str = _RESULTS) -> None:
     # Everything is on this disk before anything is replaced, so a full disk leaves the old results.
     waiting, ledger = output / PRIVATE / "publishing", output / PRIVATE / f"{batch}.json"
     shutil.rmtree(waiting, ignore_errors=True)
-    shutil.copytree(source, waiting, copy_function=shutil.copyfile)
+    waiting.mkdir(parents=True)
+    for name in incoming:  # copytree would turn a full disk's error into a list of texts.
+        (waiting / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / name, waiting / name)
     after = {name: [digest] for name, digest in incoming.items()}
     write_whole(
         ledger, json.dumps({name: before.get(name, []) + after.get(name, []) for name in before | after}).encode()

@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
+import snakemake.workflow
 from snakemake.exceptions import SpawnedJobError
 from snakemake.io import ancient
 from snakemake.ioflags import update
@@ -23,7 +24,9 @@ from biodist.collector import spare_the_collector
 from biodist.engine.planning.jobs import PRODUCTS, Job
 from biodist.engine.run import Run
 from biodist.engine.storage.output import AGAIN
+from biodist.engine.system_errors import in_words
 from biodist.errors import BiodistError
+from biodist.files import has_room
 from biodist.sources import fingerprint
 from biodist.study.configured import study_of
 
@@ -41,6 +44,18 @@ def _is_child(output: str) -> bool:
     planner = planners.setdefault(fingerprint([str(Path.cwd()), output]), str(os.getpid()))
     os.environ[PLANNERS] = ",".join(map("=".join, planners.items()))
     return planner != str(os.getpid())
+
+
+@contextmanager
+def _records_in(folder: Path) -> Iterator[None]:
+    """Snakemake has no setting for the place of `.snakemake`, but its class for that folder takes one."""
+    name = "FilePersistence" if hasattr(snakemake.workflow, "FilePersistence") else "Persistence"
+    records = getattr(snakemake.workflow, name)
+    setattr(snakemake.workflow, name, lambda **settings: records(**settings | {"path": folder}))
+    try:
+        yield
+    finally:
+        setattr(snakemake.workflow, name, records)
 
 
 class Rules:
@@ -62,18 +77,19 @@ class Rules:
         os.environ.setdefault(PLANNERS, "")
         with self._refusing():
             self.run = self.prepared or self._plan(config, files)
-            if set("{}<>") & set(str(self.run.output.path)):
-                raise BiodistError(
-                    f"Snakemake reads the brackets in {self.run.output.path} as wildcards. Choose another output."
-                )
+            scratch = Path(self.run.until_closed(tempfile.TemporaryDirectory(prefix="biodist-")))
+            # Results that are another study's must look out of date too, hence an input that is newer.
+            self._newer = scratch / "newer"
+            self._newer.touch()
+        if self.prepared or not has_room(Path(".snakemake" if Path(".snakemake").is_dir() else ".")):
+            self.run.until_closed(_records_in(scratch / "records"))
         self._jobs = {name.rpartition("-")[2]: job for name, job in self.run.plan.jobs.items()}
         stale = () if self._is_child else self.run.pending
         self._again = {name for name in stale if (self.run.output.stores / f"{name}.json").exists()}
-        # Results that are another study's must look out of date too, hence an input that is newer.
-        self._newer = tempfile.NamedTemporaryFile(prefix="biodist-")  # noqa: SIM115
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, self._interrupt)
-        atexit.register(self._finish)
+        if not self.prepared:
+            atexit.register(self._finish)
 
     def _plan(self, config: dict[str, Any], files: Sequence[str | Path]) -> Run:
         document, force = study_of(config, files)
@@ -87,10 +103,10 @@ class Rules:
     def _refusing(self) -> Iterator[None]:
         try:
             yield
-        except BiodistError as error:
+        except (BiodistError, OSError) as error:
             if self.prepared:
                 raise
-            sys.exit(f"Error: {error}")
+            sys.exit(f"Error: {in_words(error)}")
 
     def _interrupt(self, *_: object) -> None:
         print("Stopping after the tasks that are under way.", file=sys.__stderr__)
@@ -99,7 +115,6 @@ class Rules:
 
     def _finish(self) -> None:
         """After Snakemake's own last words."""
-        self._newer.close()
         self.run.close()
         for error in dict.fromkeys(self._errors.values()):
             print(f"\nError: {error}", file=sys.stderr)
@@ -143,7 +158,7 @@ class Rules:
     def report(self) -> list:
         """The inputs of publishing."""
         receipt = ancient(self._receipt(self.run.plan.report.name))
-        return [receipt] if self.run.is_published or self._is_child else [receipt, self._newer.name]
+        return [receipt] if self.run.is_published or self._is_child else [receipt, str(self._newer)]
 
     @property
     def published(self) -> dict[str, Any]:
@@ -167,7 +182,7 @@ class Rules:
         with self._logged(job.name, self.run.explained(job), log[0]):
             self.run.begin(threads if self._is_child else self._cores())
             self.run.build(job.name, step)
-        Path(output[0]).touch()
+            Path(output[0]).touch()
 
     def publish(self, log: Any) -> None:
         """Put the report in the output folder."""
@@ -187,7 +202,8 @@ class Rules:
         try:
             yield
             outcome = "Done."
-        except Exception as error:
+        except Exception as failure:
+            error = in_words(failure, self.run.output.path)
             outcome = f"Error: {error}"
             if self.prepared:
                 self.run.stop(error)

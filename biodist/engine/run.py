@@ -1,15 +1,14 @@
 """One run of a study: what is left to do, and doing one job of it. Snakemake decides the order."""
 
-import errno
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 from biodist.engine.pending import new_edition, reasons, survey
 from biodist.engine.planning.jobs import COMPARING, DESCRIBING, WRITERS, Job
@@ -19,16 +18,18 @@ from biodist.engine.publishing import is_published, publish, refuse_foreign
 from biodist.engine.spot_checks import SpotChecks
 from biodist.engine.storage.output import RANKING, Output
 from biodist.engine.storage.receipts import inventory, read_receipt, receipt_of, remove, seal
+from biodist.engine.system_errors import in_words
 from biodist.engine.workers import choice
 from biodist.engine.workers.interface import Meter, Workers
 from biodist.errors import BiodistError, DamagedStore, StartAgain, under
-from biodist.paths import expanded
 from biodist.study.document import Document
 from biodist.study.models import Study
 from biodist.variables import FAILURE
 
 if TYPE_CHECKING:
     from biodist.engine.progress import Progress
+
+Kept = TypeVar("Kept")
 
 
 class Run:
@@ -58,7 +59,7 @@ class Run:
             with document.placing():
                 self.study = Study.parse(document.values)
                 with under("output"):
-                    self.output = Output(expanded(self.study.output))
+                    self.output = Output.named(self.study.output)
                 self.plan = self._planned((lambda root: map) if read_only else self._spread)
             if not read_only:
                 self.begin(cores)
@@ -162,6 +163,10 @@ class Run:
         """Have every running job end after its current task."""
         self.stopped = self.stopped or cause
 
+    def until_closed(self, context: AbstractContextManager[Kept]) -> Kept:
+        """Enter a context that ends with the run."""
+        return self._closing.enter_context(context)
+
     def close(self) -> None:
         self._closing.close()
 
@@ -229,28 +234,17 @@ class Run:
                 raise
             is_ours = isinstance(error, BiodistError)
             raise (
-                BiodistError(f"{prefix}{error}") if is_ours else _in_words(error, self.output.path)
+                BiodistError(f"{prefix}{error}") if is_ours else in_words(error, self.output.path)
             ) from error.__cause__
 
 
 def _mark_earlier_results(document: Document) -> None:
     """After a study was refused: any results in its output are not this study's."""
     with suppress(BiodistError, OSError):
-        output = Output(expanded(str(document.values.get("output") or Study.model_fields["output"].default)))
+        output = Output.named(str(document.values.get("output") or Study.model_fields["output"].default))
         if output.private.is_dir() and (output.path / "report.html").exists():
             lock = output.lock()
             try:
                 output.mark_unfinished()
             finally:
                 lock.release()
-
-
-def _in_words(error: Exception, output: Path) -> Exception:
-    again = "run again; finished steps are kept."
-    if isinstance(error, MemoryError):
-        return BiodistError(f"The memory ran out. Use fewer cores or smaller features, and {again}")
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return BiodistError(f"The disk of {output} is full ({error.strerror}). Free some space and {again}")
-    if isinstance(error, OSError) and error.filename:
-        return BiodistError(f"{error.filename}: {error.strerror}. Put that right and {again}")
-    return error

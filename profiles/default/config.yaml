@@ -9,3 +9,5 @@ drop-metadata: true
 # Stores appear whole or not at all, and biodist locks the output itself: a killed run leaves nothing to clear.
 ignore-incomplete: true
 nolock: true
+# All but `source-cache`, which is then kept in a temporary folder: the home folder may be read-only.
+shared-fs-usage: [persistence, input-output, software-deployment, sources, storage-local-copies]

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,11 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from biodist.engine.publishing import PRIVATE
 from biodist.engine.storage.receipts import read_receipt
 from biodist.errors import BiodistError
+from biodist.paths import expanded
 
 INDEX = "stores/index.json"
 RANKING = "tables/ranking.txt"
@@ -31,6 +33,13 @@ class Output:
     """The output folder, and the place of each thing in it."""
 
     path: Path
+
+    @classmethod
+    def named(cls, setting: str) -> "Output":
+        """The one that a study names."""
+        if set("{}<>") & set(str(path := expanded(setting))):
+            raise BiodistError(f"Snakemake reads the brackets in {path} as wildcards. Choose another output.")
+        return cls(path)
 
     @property
     def stores(self) -> Path:
@@ -53,18 +62,27 @@ class Output:
         return self.path / "UNFINISHED-RUN.txt"
 
     def lock(self) -> BaseFileLock:
-        """The system frees this lock when its process ends, so a killed run needs no unlocking."""
+        """The system frees this lock when its process ends, so a killed run needs no unlocking.
+
+        Where the file system has no such locks, a file stands for it. Runs on other machines heed that too.
+        """
+        marker = self.private / "in-use"
         try:
             self.private.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.private / "lock", thread_local=False)
-            lock.acquire(timeout=0)
             self.stores.mkdir(exist_ok=True)
+            if marker.exists() or not _has_locks(self.private):
+                lock: BaseFileLock = SoftFileLock(marker, thread_local=False)
+            else:
+                lock = FileLock(self.private / "lock", thread_local=False)
+            # A marker whose process has ended is cleared on the first try.
+            lock.acquire(timeout=0.2 * marker.exists())
         except Timeout:
-            raise BiodistError(f"Another run is using {self.path}. Wait for it, or choose another output.") from None
-        except OSError as error:
+            hint = f" Its file system has no locks, so if that run was killed, delete {marker}." * marker.exists()
             raise BiodistError(
-                f"Cannot write to {error.filename or self.path}: {error.strerror}. Choose another output."
+                f"Another run is using {self.path}. Wait for it, or choose another output.{hint}"
             ) from None
+        except OSError as error:
+            raise BiodistError(f"Cannot write to {self.path}: {error.strerror}. Choose another output.") from None
         self.remove_drafts()
         return lock
 
@@ -95,6 +113,18 @@ class Output:
     def mark_finished(self) -> None:
         if self.is_unfinished:
             self._notice.unlink()
+
+
+def _has_locks(folder: Path) -> bool:
+    """NFS without its lock daemon, Lustre without the `flock` option and some FUSE mounts have none."""
+    import fcntl  # Results can be opened on systems that lack it.
+
+    with tempfile.TemporaryFile(dir=folder) as probe:
+        try:
+            fcntl.flock(probe, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            return False
+    return True
 
 
 def size_text(size: float) -> str:
