@@ -9,7 +9,8 @@ from pathlib import Path
 from biodist.sources import AS_LOADED, imports_of
 
 LAYERS = [
-    "errors collector files caches",
+    "errors collector files",
+    "caches",
     "sources paths variables",
     "kernels",
     "measures",
