@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from biodist.data.scorefiles.reading import Source, name_of, read_scores
-from biodist.data.scorefiles.scoreset import Reading, ScoreSet
+from biodist.data.scorefiles.scoreset import Reading
 from biodist.errors import BiodistError
-from biodist.measures.evaluation import evaluate_trials
-from biodist.measures.rates import Rates
+from biodist.measures.evaluation import equal_error, evaluate_list
+from biodist.measures.pieces import LabelledScores
+from biodist.measures.rates import EqualError, Rates
 from biodist.measures.roc import require_trials
 from biodist.measures.settings import Evaluation
+from biodist.measures.trial_lists import from_list
 
 
 @dataclass(frozen=True)
@@ -45,20 +47,31 @@ def evaluate_sources(
             f"There are {len(sources)} sets of scores and {len(development)} development sets. "
             "Give --dev once for each, in the same order."
         )
-    results = []
-    for place, (name, source) in enumerate(zip(_names(sources), sources, strict=True)):
-        sets = [_both_kinds(files, score, label) for files in (source, *development[place : place + 1])]
-        trials, tuning = sets[0].trial_list(), sets[1].trial_list() if development else None
+    sign = -1 if similarities else 1
+
+    def read(source: Source) -> tuple[LabelledScores, list[Reading], int]:
+        trials = read_scores(source, score, label)
+        genuine = trials.genuine[~np.isnan(trials.scores)]
         with _naming(source):
-            rates = evaluate_trials(
-                trials, settings, tuning, similarities=similarities, threshold=threshold, calibrated=calibrated
-            )
+            require_trials(count := int(np.count_nonzero(genuine)), len(genuine) - count)
+            return from_list(trials.trial_list(), settings, sign), trials.readings, trials.attacks
+
+    # Each set is read in a call of its own, so that only one is in memory at a time.
+    def tune(source: Source) -> tuple[EqualError, list[Reading]]:
+        scores, readings, _ = read(source)
+        return equal_error(scores, settings, sign), readings
+
+    def rate(name: str, source: Source, tuning: Source | None) -> RatedScores:
+        tuned, tuning_readings = tune(tuning) if tuning else (None, [])
+        scores, readings, attacks = read(source)
+        with _naming(source):
+            rates = evaluate_list(replace(scores, calibrated=calibrated), settings, sign, tuned, threshold)
         warnings = [_polarity(source, similarities)] if rates.auc < 0.5 else []
-        if rates.development and not warnings and rates.development.eer > 0.5:
-            warnings.append(_polarity(development[place], similarities))
-        readings = [reading for scores in sets for reading in scores.readings]
-        results.append(RatedScores(name, list(map(str, source)), readings, sets[0].attacks, rates, warnings))
-    return results
+        if tuning and tuned and not warnings and tuned.eer > 0.5:
+            warnings.append(_polarity(tuning, similarities))
+        return RatedScores(name, list(map(str, source)), readings + tuning_readings, attacks, rates, warnings)
+
+    return list(map(rate, _names(sources), sources, development or [None] * len(sources)))
 
 
 def _names(sources: Sequence[Source]) -> list[str]:
@@ -67,14 +80,6 @@ def _names(sources: Sequence[Source]) -> list[str]:
         if len(set(names)) == len(names):
             return names
     return [f"{name} ({number})" for number, name in enumerate(names, 1)]
-
-
-def _both_kinds(source: Source, score: str | None, label: str | None) -> ScoreSet:
-    trials = read_scores(source, score, label)
-    genuine = trials.genuine[~np.isnan(trials.scores)]
-    with _naming(source):
-        require_trials(int(genuine.sum()), int((~genuine).sum()))
-    return trials
 
 
 @contextmanager

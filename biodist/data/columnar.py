@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from io import StringIO
 from itertools import count, islice
 from typing import TextIO
@@ -12,25 +11,14 @@ import pyarrow as pa
 from pyarrow import csv
 
 from biodist.data.delimited import SPACES, Numbers, Table, open_text
+from biodist.measures.categories import Categories
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
 """How pandas, R, spreadsheets and databases write a missing number."""
 _BLOCK = 2**22
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
-_Block = tuple[np.ndarray, list["Categories"]]
-
-
-@dataclass(frozen=True)
-class Categories:
-    """A column of text, as each row's place among the distinct texts, which are in order of appearance."""
-
-    codes: np.ndarray
-    texts: list[str]
-
-    def spelt(self) -> np.ndarray:
-        """Each row's text."""
-        return np.array(self.texts, object)[self.codes]
+_Block = tuple[np.ndarray, list[Categories]]
 
 
 def read_columns(table: Table, numeric: Sequence[int]) -> tuple[np.ndarray, dict[int, Categories]]:

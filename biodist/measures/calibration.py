@@ -6,19 +6,29 @@ import numpy as np
 from scipy.special import xlogy
 
 from biodist.measures.roc import Roc
+from biodist.measures.slicing import slices
 
 
 def min_cllr(roc: Roc) -> float:
-    """From the ROC's convex hull, whose slopes are the best likelihood ratios. The ROC must have all its corners."""
-    genuine = -np.diff(roc.false_non_matches, prepend=roc.genuine, append=0).astype(float)
-    impostor = np.diff(roc.false_matches, prepend=0, append=roc.impostor).astype(float)
+    """From the ROC's convex hull, whose slopes are the best likelihood ratios. The ROC must have all its corners.
+
+    Its first point accepts nothing.
+    """
+    # The hull's corners are among those of its parts' hulls.
+    corners = [part.start + _hull(roc.at(part)) for part in slices(len(roc.false_matches))]
+    whole = roc.at(np.concatenate(corners)).closed()
+    hull = whole.at(_hull(whole))
+    shares = np.array([-np.diff(hull.false_non_matches) / roc.genuine, np.diff(hull.false_matches) / roc.impostor])
+    return abs(float(xlogy(shares, shares / shares.sum(0)).sum())) / (2 * log(2))
+
+
+def _hull(roc: Roc) -> np.ndarray:
+    """The places of its corners, with both ends."""
     # Adjacent violators are pooled here because importing scipy.optimize takes longer than a study's evaluations.
-    starts = np.flatnonzero(genuine + impostor)
+    places = np.flatnonzero(np.append(True, np.diff(roc.false_matches) != np.diff(roc.false_non_matches)))
     while True:
-        genuine, impostor = np.add.reduceat(genuine, starts), np.add.reduceat(impostor, starts)
+        genuine, impostor = -np.diff(roc.false_non_matches[places]).astype(float), np.diff(roc.false_matches[places])
         falling = genuine[:-1] * impostor[1:] > genuine[1:] * impostor[:-1]
         if falling.all():
-            break
-        starts = np.flatnonzero(np.append(True, falling))
-    shares = np.array([genuine / roc.genuine, impostor / roc.impostor])
-    return abs(float(xlogy(shares, shares / shares.sum(0)).sum())) / (2 * log(2))
+            return places
+        places = places[np.r_[True, falling, True]]

@@ -3,30 +3,35 @@
 A cut accepts the distances at or below it.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from biodist.measures import slicing
+from biodist.measures.matrix import total_here
 from biodist.measures.pieces import Piece, Sums
 from biodist.measures.roc import window
+from biodist.measures.slicing import mapped, summed
 
 
-def _impostors(piece: Piece, probes: np.ndarray | None) -> np.ndarray:
-    """The distances, with infinity for each trial that is not of these probes' impostor trials."""
-    ignored = piece.genuine if probes is None else piece.genuine | ~probes[piece.probes]
-    return np.where(ignored, np.inf, piece.distances)
+def _ignored(piece: Piece, probes: np.ndarray | None) -> np.ndarray:
+    """The trials that are not of these probes' impostor trials."""
+    return piece.genuine if probes is None else piece.genuine | ~probes[piece.probes]
 
 
 def count_all(cuts: np.ndarray, centre: float, calibrated: bool, probes: np.ndarray | None, piece: Piece) -> Sums:
     """How many each cut accepts, their sums of powers about a centre near their mean, and their cost for Cllr."""
-    ordered = _impostors(piece, probes).ravel()
+    ordered = piece.distances[~_ignored(piece, probes)]
     ordered.sort()
     ordered = ordered[: ordered.searchsorted(ordered.dtype.type(np.inf))]
-    centred = np.subtract(ordered, centre, dtype=np.float64)
+    centred = partial(np.add, -centre, dtype=np.float64)
     with np.errstate(over="ignore", invalid="ignore"):
-        moments = [(float(centred.sum()), float(np.square(centred, out=centred).sum()))]
-    cost = [float(np.logaddexp(0, -ordered, dtype=np.float64).sum())] if calibrated else []
-    accepted = ordered.searchsorted(cuts, "right")
+        moments = [(summed(centred, ordered), summed(lambda scores: np.square(centred(scores)), ordered))]
+    cost = [summed(lambda scores: np.logaddexp(0, -scores, dtype=np.float64), ordered)] if calibrated else []
+    # A list may have as many cuts as trials. It is one piece, so its counts are added to those of a few folds at most.
+    is_short_list = piece.distances.ndim == 1 and len(ordered) < 2**25
+    accepted = mapped(partial(ordered.searchsorted, side="right"), np.int32 if is_short_list else np.int64, cuts)
     return Sums({"accepted": accepted, "trials": len(ordered), "moments": moments, "cost": cost})
 
 
@@ -40,7 +45,10 @@ def count_by_group(
     piece: Piece,
 ) -> Sums:
     """`(group, cut)` counts in each role, with all trials in a last column, and the scores in a bracket."""
-    distances = _impostors(piece, probes)
+    if piece.distances.ndim == 1 and len(piece.distances) > slicing.SLICE:
+        count = partial(count_by_group, cuts, bracket, groups, probe_groups, user_groups, probes)
+        return total_here(count, piece.sliced())
+    distances = np.where(_ignored(piece, probes), np.inf, piece.distances)
     scored = distances < np.inf
     at = np.unravel_index(np.flatnonzero(distances <= max(cuts[-1], bracket[1])), distances.shape)
     low = distances[at]

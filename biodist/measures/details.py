@@ -7,6 +7,7 @@ import numpy as np
 
 from biodist.measures.rates import HardIdentity, RocCurve, ScoreHistogram, WorstErrors, WrongDecision
 from biodist.measures.roc import Roc
+from biodist.measures.slicing import slices, tally
 from biodist.measures.survey import ScoreSurvey
 from biodist.measures.verification import Verification
 
@@ -19,16 +20,31 @@ Decided = tuple[ScoreSurvey, float]
 
 def curve(rocs: Sequence[Roc]) -> RocCurve:
     """The ROC, thinned evenly along its length on logit axes. Splits are averaged at equal FMR − FNMR."""
-    paths = [(np.append(roc.fmr, 1), np.append(roc.fnmr, 0)) for roc in rocs]
     knots = [np.array([-1.0, 0.0, 1.0])]
-    for roc, (fmr, fnmr) in zip(rocs, paths, strict=True):
-        length = _logit(fmr, roc.impostor) - _logit(fnmr, roc.genuine)
-        marks = length.searchsorted(np.linspace(length[0], length[-1], POINTS // len(rocs) + 2)[1:-1])
+    for roc in rocs:
+        ends = _length(_closed(roc, np.array([0])))
+        marks = roc.first_reaching(_length, np.linspace(*ends, POINTS // len(rocs) + 2)[1:-1])
         # Both ends of a long step are kept, or thinning would cut its corner.
-        knots += [(fmr - fnmr)[places] for places in (marks - 1, marks)]
+        knots.append(_balance(_closed(roc, np.append(marks - 1, marks))))
     balance = np.unique(np.concatenate(knots))
+    after = [roc.first_reaching(_balance, balance) for roc in rocs]
+    near = [_closed(roc, np.unique([places - 1, places])) for roc, places in zip(rocs, after, strict=True)]
+    paths = [(roc.fmr, roc.fnmr) for roc in near]
     means = np.mean([[np.interp(balance, fmr - fnmr, rate) for rate in (fmr, fnmr)] for fmr, fnmr in paths], 0)
     return RocCurve(fmr=means[0].round(12).tolist(), fnmr=means[1].round(8).tolist())
+
+
+def _closed(roc: Roc, places: np.ndarray) -> Roc:
+    """Those of these points that it has, and then the one that accepts everything."""
+    return roc.at(places[(places >= 0) & (places < len(roc.false_matches))]).closed()
+
+
+def _balance(roc: Roc) -> np.ndarray:
+    return roc.fmr - roc.fnmr
+
+
+def _length(roc: Roc) -> np.ndarray:
+    return _logit(roc.fmr, roc.impostor) - _logit(roc.fnmr, roc.genuine)
 
 
 def _logit(rate: np.ndarray, trials: int) -> np.ndarray:
@@ -52,9 +68,11 @@ def hardest(splits: Sequence[Decided]) -> tuple[HardIdentity, ...]:
     refused: Counter[str] = Counter()
     for survey, threshold in splits:
         if survey.scores.labelled:
-            identities = survey.scores.probes.identities[survey.genuine_probes]
-            tried.update(identities.tolist())
-            refused.update(identities[survey.genuine.astype(float) > threshold].tolist())
+            identities, probes = survey.scores.probes.identities, survey.genuine_probes
+            for counter, trials in ((tried, probes), (refused, probes[survey.genuine > np.float64(threshold)])):
+                counts = tally(trials, len(identities))
+                for identity, count in zip(identities[counts > 0].tolist(), counts[counts > 0].tolist(), strict=True):
+                    counter[identity] += count
     names = sorted(refused, key=lambda name: (-refused[name] / tried[name], -refused[name], str(name)))
     return tuple(HardIdentity(identity=str(name), count=refused[name], of=tried[name]) for name in names[:LISTED])
 
@@ -62,6 +80,17 @@ def hardest(splits: Sequence[Decided]) -> tuple[HardIdentity, ...]:
 def worst(splits: Sequence[Decided], sign: int) -> WorstErrors:
     """The errors farthest from the threshold. A probe appears with its nearest wrong user only."""
     return WorstErrors(false_non_matches=_worst(splits, sign, True), false_matches=_worst(splits, sign, False))
+
+
+def _extremes(distances: np.ndarray, side: int) -> np.ndarray:
+    """The places of the least few, once they are multiplied by `side`. Ties go to the earlier."""
+    places = np.zeros(0, int)
+    for part in slices(len(distances)):
+        values = side * distances[part]
+        bound = np.partition(values, last := min(LISTED, len(values)) - 1)[last]
+        places = np.append(places, part.start + np.flatnonzero(values <= bound))
+        places = places[np.argsort(side * distances[places], kind="stable")[:LISTED]]
+    return places
 
 
 def _worst(splits: Sequence[Decided], sign: int, genuine: bool) -> tuple[WrongDecision, ...]:
@@ -73,7 +102,7 @@ def _worst(splits: Sequence[Decided], sign: int, genuine: bool) -> tuple[WrongDe
         distances, probes, users = survey.rival, np.arange(len(survey.rival)), survey.rival_user
         if genuine:
             distances, probes, users = survey.genuine, survey.genuine_probes, survey.genuine_users
-        for at in np.argsort(side * distances, kind="stable")[:LISTED]:
+        for at in _extremes(distances, side):
             if ((distance := float(distances[at])) > threshold) == genuine:
                 names = str(probe_names[probes[at]]), str(user_names[users[at]])
                 errors.append((side * (distance - threshold), names, sign * distance))

@@ -1,7 +1,6 @@
 """From one method's scores to all its measures."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 from math import isfinite
 from statistics import fmean, stdev
@@ -15,7 +14,7 @@ from biodist.measures.identification import Identification, rank_accuracies
 from biodist.measures.matrix import ScoreMatrix, Total, total_here
 from biodist.measures.open_set import open_set
 from biodist.measures.pair_accuracy import pair_accuracy
-from biodist.measures.pieces import LabelledScores, TrialList, from_list, from_matrix
+from biodist.measures.pieces import LabelledScores, from_matrix
 from biodist.measures.rates import (
     BoundedShare,
     EqualError,
@@ -58,28 +57,31 @@ def evaluate(
     return _evaluate(splits, developing, settings, -1 if similarities else 1, None, disjoint and len(splits) > 1)
 
 
-def evaluate_trials(
-    trials: TrialList,
+def evaluate_list(
+    scores: LabelledScores,
     settings: Evaluation,
-    development: TrialList | None = None,
-    *,
-    similarities: bool = False,
+    sign: int,
+    development: EqualError | None = None,
     threshold: float | None = None,
-    calibrated: bool = False,
 ) -> Rates:
-    """Evaluate a list of trials. Thresholds and scores, given or returned, are on the list's own scale.
+    """Evaluate a list of trials. Thresholds and scores, given or returned, are distances times `sign`.
 
-    A `threshold` is applied in place of that of the development set. `calibrated` similarities are natural
-    logarithms of likelihood ratios, and `calibrated` distances are minus those.
+    The threshold of the `development` set is applied, or else the one that is given.
     """
     if threshold is not None and not isfinite(threshold):
         raise BiodistError(f"The threshold is {threshold}. Give a finite number.")
-    sign = -1 if similarities else 1
-    developing = [from_list(development, sign)] if development else []
-    given = None if threshold is None else sign * threshold
-    return _evaluate(
-        [replace(from_list(trials, sign), calibrated=calibrated)], developing, settings, sign, given, False
-    )
+    threshold = development.threshold if development else threshold
+    rates = _evaluate([scores], [], settings, sign, None if threshold is None else sign * threshold, False)
+    return rates.model_copy(update={"development": development})
+
+
+def equal_error(scores: LabelledScores, settings: Evaluation, sign: int) -> EqualError:
+    """All that `evaluate_list` needs of a development set, so that the two need not be in memory together."""
+    return _equal_error([_on_its_own(scores, settings)], sign, Averaging(settings.intervals))
+
+
+def _on_its_own(scores: LabelledScores, settings: Evaluation) -> Verification:
+    return Verification([(survey(scores), draw([scores], settings)[0])], settings.convention)
 
 
 def _evaluate(
@@ -90,11 +92,8 @@ def _evaluate(
     given: float | None,
     disjoint: bool,
 ) -> Rates:
-    def on_its_own(scores: LabelledScores) -> Verification:
-        return Verification([(survey(scores), draw([scores], settings)[0])], settings.convention)
-
     averaging = Averaging(settings.intervals, disjoint)
-    tuned = [on_its_own(scores) for scores in developing]
+    tuned = [_on_its_own(scores, settings) for scores in developing]
     fixed = [given] if given is not None else [split.equal.threshold for split in tuned]
     surveys, draws = [survey(scores) for scores in splits], draw(splits, settings)
     drawn = list(zip(surveys, draws, strict=True))
@@ -117,7 +116,7 @@ def _evaluate(
         for place, scores in enumerate(splits):
             if scores.closed_set:  # It has a scale of its own.
                 tuning = developing[place].closed_set if developing else None
-                source = on_its_own(tuning) if tuning else (tuned or unenrolled)[place]
+                source = _on_its_own(tuning, settings) if tuning else (tuned or unenrolled)[place]
                 alarm_thresholds[place] = source.equal.threshold
 
     eer, failures = averaging.mean([split.eer for split in verified]), _failures(splits, each)

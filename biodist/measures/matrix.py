@@ -1,6 +1,6 @@
 """Scores as the measures take them, and the means to work through them in blocks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import reduce
 from operator import add
@@ -15,7 +15,7 @@ On a cluster the function and its results are pickled, and only the sum comes ba
 """
 
 
-def total_here(function: Callable[[Any], Any], items: Sequence[Any]) -> Any:
+def total_here(function: Callable[[Any], Any], items: Iterable[Any]) -> Any:
     """A `Total` that works in this thread."""
     return reduce(add, map(function, items))
 

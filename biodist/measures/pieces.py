@@ -9,25 +9,10 @@ import numpy as np
 
 from biodist.errors import BiodistError
 from biodist.measures.matrix import ScoreMatrix, Total, total_here
+from biodist.measures.slicing import slices, tally
 
 PIECE = 1 << 21
 """About how many scores of a block are worked on at a time."""
-
-
-@dataclass(frozen=True)
-class TrialList:
-    """Trials as a score file lists them: each array has one element for each trial."""
-
-    scores: np.ndarray
-    """NaN is a failure to acquire."""
-    genuine: np.ndarray
-    probes: np.ndarray | None = None
-    """Names. Identification needs them, and both kinds of subject."""
-    probe_subjects: np.ndarray | None = None
-    """Without both kinds of subject, the intervals resample trials."""
-    users: np.ndarray | None = None
-    """The templates' names, where they are not those of their subjects."""
-    user_subjects: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +34,11 @@ class Piece(NamedTuple):
     probes: np.ndarray
     users: np.ndarray
     offset: int
+
+    def sliced(self) -> Iterator["Piece"]:
+        """A list, which may be of any length, in short pieces."""
+        for part in slices(len(self.distances)):
+            yield Piece(self.distances[part], self.genuine[part], self.probes[part], self.users[part], part.start)
 
 
 @dataclass(frozen=True)
@@ -106,7 +96,7 @@ class LabelledScores:
     strangers: np.ndarray
     """Whether each probe's identity was never enrolled."""
     labelled: bool = True
-    """Whether the subjects are known. If not, each trial stands for a probe of its own subject."""
+    """Whether the subjects are known. If not, the probes are the groups into which the trials were dealt."""
     ranked: bool = True
     """Whether probes are searched for in a gallery."""
     calibrated: bool = False
@@ -114,8 +104,10 @@ class LabelledScores:
     closed_set: "LabelledScores | None" = None
 
     def subjects_among(self, probes: np.ndarray) -> int:
-        """How many people these probes are of."""
-        return len(set(self.probes.subjects[probes].tolist())) if self.labelled else len(probes)
+        """How many people these probes are of. Where that is not known, each trial counts as one."""
+        if not self.labelled:
+            return len(probes)
+        return len(set(self.probes.subjects[tally(probes, len(self.strangers)) > 0].tolist()))
 
     def add_up(self, function: Callable[[Piece], Sums], probes: np.ndarray | None = None) -> dict[str, Any]:
         """The sum of a function over all pieces, or over the blocks that hold the marked probes."""
@@ -174,37 +166,3 @@ def from_matrix(matrix: ScoreMatrix, total: Total) -> LabelledScores:
     has_own_scale = matrix.ranked and matrix.closed_set is not None
     closed_set = replace(scores, reader=reader(matrix.closed_set)) if has_own_scale else None
     return replace(scores, calibrated=matrix.calibrated, closed_set=closed_set)
-
-
-def from_list(listed: TrialList, sign: int) -> LabelledScores:
-    """A list, whose scores times `sign` are distances."""
-    distances, genuine = sign * np.asarray(listed.scores, np.float64), np.asarray(listed.genuine, bool)
-    count = len(distances)
-    if any(column is not None and len(column) != count for column in vars(listed).values()):
-        raise BiodistError("Scores and their labels differ in length. Give one of each for every trial.")
-    if np.isinf(distances).any():
-        raise BiodistError("A score is infinite. Give a finite one, or NaN for a failure to acquire.")
-    if listed.probe_subjects is None or listed.user_subjects is None:
-        each, nobody = np.arange(count), np.zeros(1, np.int32)
-        reader = Listed(Piece(distances, genuine, each, np.broadcast_to(nobody, count), 0), nobody)
-        sides = Labels(None, each, each), Labels(None, nobody, nobody)
-        return LabelledScores(reader, total_here, count, *sides, np.zeros(count, bool), labelled=False, ranked=False)
-    probe_places, probes = _distinct(listed.probes, listed.probe_subjects)
-    names = listed.user_subjects if listed.users is None else listed.users
-    user_places, users = _distinct(names, listed.user_subjects)
-    codes, enrolled = numbered(users.identities.tolist())
-    known = {*enrolled, *probes.identities[np.unique(probe_places[genuine])].tolist()}
-    strangers = np.array([identity not in known for identity in probes.identities.tolist()], bool)
-    reader = Listed(Piece(distances, genuine, probe_places, user_places, 0), codes)
-    return LabelledScores(reader, total_here, count, probes, users, strangers, ranked=probes.names is not None)
-
-
-def _distinct(names: np.ndarray | None, subjects: np.ndarray) -> tuple[np.ndarray, Labels]:
-    """Two subjects may use one name, so the pair tells probes, or users, apart."""
-    subjects = np.asarray(subjects)
-    keys = numbered(subjects.tolist())[0].astype(np.int64)
-    if names is not None:
-        names = np.asarray(names)
-        keys += numbered(names.tolist())[0].astype(np.int64) * len(keys)
-    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
-    return places, Labels(None if names is None else names[first], subjects[first], subjects[first])

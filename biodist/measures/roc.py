@@ -4,7 +4,8 @@ The search never sorts all the scores together. Counts at a few cuts give a brac
 within it piece by piece, and `Crossing` is exact from those alone.
 """
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from typing import NamedTuple
@@ -13,6 +14,8 @@ import numpy as np
 
 from biodist.errors import BiodistError
 from biodist.measures.settings import Convention
+
+_SEARCHED = 1 << 13
 
 
 def require_trials(genuine: int, impostor: int) -> None:
@@ -52,9 +55,27 @@ class Roc:
         """The false non-match rate at each point."""
         return self.false_non_matches / self.genuine
 
+    def at(self, places: np.ndarray | slice) -> "Roc":
+        """Only these points."""
+        return Roc(self.false_matches[places], self.false_non_matches[places], self.genuine, self.impostor)
+
+    def closed(self) -> "Roc":
+        """With a last point that accepts everything."""
+        counts = np.append(self.false_matches, self.impostor), np.append(self.false_non_matches, 0)
+        return Roc(*counts, self.genuine, self.impostor)
+
+    def first_reaching(self, quantity: Callable[["Roc"], np.ndarray], targets: np.ndarray) -> np.ndarray:
+        """Where a quantity that rises from point to point first reaches each target. It is not computed for all."""
+        stride = len(self.false_matches) // _SEARCHED + 1
+        starts = np.unique(quantity(self.at(slice(0, None, stride))).searchsorted(targets) - 1).clip(0) * stride
+        places = np.unique(starts[:, None] + np.arange(stride + 1))
+        places = places[places < len(self.false_matches)]
+        return np.append(places, len(self.false_matches))[quantity(self.at(places)).searchsorted(targets)]
+
     def crossing(self) -> int:
         """The first point whose FMR has reached its FNMR. It is 0 only where the points do not enclose the crossing."""
-        return int(np.argmax(self.fmr >= self.fnmr))
+        fm, fnm, places = self.false_matches, self.false_non_matches, range(len(self.false_matches))
+        return bisect_left(places, True, key=lambda at: fm[at] / self.impostor >= fnm[at] / self.genuine) % len(places)
 
     def _around_crossing(self) -> tuple[int, int, int, int, int]:
         # Python's integers neither round nor overflow.

@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 
 from biodist.measures.pieces import LabelledScores
 from biodist.measures.settings import Evaluation, Intervals
+from biodist.measures.slicing import slices
 
 GROUPS = 512
 """More subjects than this are dealt at random into as many groups, which are resampled whole."""
@@ -50,7 +51,9 @@ class Resamples:
     def counts(self, distances: np.ndarray, groups: np.ndarray, cuts: np.ndarray) -> np.ndarray:
         """`(group, cut)`: how many trials from these groups are accepted, with a last cut for all."""
         width = len(cuts) + 1
-        counts = np.bincount(groups * width + cuts.searchsorted(distances), minlength=self.groups * width)
+        counts = np.zeros(self.groups * width, np.int64)
+        for part in slices(len(groups)):
+            np.add.at(counts, groups[part].astype(int) * width + cuts.searchsorted(distances[part]), 1)
         return counts.reshape(-1, width).cumsum(1)
 
     def accepted(self, distances: np.ndarray, groups: np.ndarray, cuts: np.ndarray) -> np.ndarray:
@@ -68,21 +71,32 @@ def where_passes_zero(rising: np.ndarray, rates: np.ndarray) -> np.ndarray:
 
 def draw(splits: Sequence[LabelledScores], settings: Evaluation) -> list[Resamples]:
     """One set of draws for all splits. It depends on the subjects' names, not on their order."""
-    random = np.random.default_rng(settings.seed)
     sides = [side.subjects.tolist() for split in splits if split.labelled for side in (split.probes, split.users)]
     names = sorted({name for side in sides for name in side}, key=str)
-    count = len(names) or splits[0].pairs
-    groups = min(count, GROUPS)
-    picks = random.integers(groups, size=(settings.resamples, groups))
+    picks, _ = _picks(len(names) or splits[0].pairs, settings)
+    groups = picks.shape[1]
     picks += groups * np.arange(settings.resamples)[:, None]
     weights = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)
-    dealt = random.permutation(count) % groups
     if not names:
-        return [Resamples(weights, dealt, None, None)]
+        return [Resamples(weights, np.arange(groups), None, None)]
     key = hashlib.sha256(json.dumps([names, settings.seed, settings.resamples]).encode()).hexdigest()[:16]
-    group_of = dict(zip(names, dealt.tolist(), strict=True))
+    group_of = dict(zip(names, deal(len(names), settings).tolist(), strict=True))
     places = [np.array([group_of[name] for name in side]) for side in sides]
     return [Resamples(weights, *pair, key) for pair in zip(places[::2], places[1::2], strict=True)]
+
+
+def deal(count: int, settings: Evaluation) -> np.ndarray:
+    """The group of each of so many subjects, or of trials whose subjects are not known."""
+    picks, random = _picks(count, settings)
+    dealt = np.tile(np.arange(picks.shape[1], dtype=np.uint16), count // GROUPS + 1)[:count]
+    random.shuffle(dealt)
+    return dealt
+
+
+def _picks(count: int, settings: Evaluation) -> tuple[np.ndarray, np.random.Generator]:
+    """`(resample, draw)` groups, and the generator that goes on to deal."""
+    random, groups = np.random.default_rng(settings.seed), min(count, GROUPS)
+    return random.integers(groups, size=(settings.resamples, groups)), random
 
 
 class Bounds(NamedTuple):

@@ -1,5 +1,6 @@
 """The exact ROC of one split, its EER and threshold, and the same rates in every resample."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import floor, fsum, log, sqrt
@@ -12,6 +13,7 @@ from biodist.measures.matrix import total_here
 from biodist.measures.pieces import Piece, Sums
 from biodist.measures.roc import Crossing, ErrorCounts, Roc, window
 from biodist.measures.settings import Convention
+from biodist.measures.slicing import mapped, summed, tally, unique_in_place
 from biodist.measures.survey import ScoreSurvey
 from biodist.measures.uncertainty import Estimate, Resamples, where_passes_zero
 
@@ -43,28 +45,31 @@ class Verification:
         self._readers = [(*split, split[0].scores.strangers if strangers_only else None) for split in splits]
         self._calibrated = all(survey.scores.calibrated for survey in surveys)
         self.subjects = sum(map(ScoreSurvey.subjects, surveys, attacking))
-        genuine = np.concatenate([survey.genuine for survey in surveys])
-        groups = np.concatenate([draws.probe_groups[survey.genuine_probes] for survey, draws in splits])
+        groups = [draws.probe_groups.astype(np.uint16)[survey.genuine_probes] for survey, draws in splits]
         failed = np.concatenate([draws.probe_groups[survey.failed_genuine] for survey, draws in splits])
-        self.genuine, self.failed_genuine = np.sort(genuine), len(failed)
+        self.genuine, self.failed_genuine = np.concatenate([survey.genuine for survey in surveys]), len(failed)
+        self.genuine.sort()
         self.failed_impostor = sum(
             int(s.failed_impostor[marked].sum()) for s, marked in zip(surveys, attacking, strict=True)
         )
-        self.resampled_failures = resamples.rate(
-            np.arange(len(failed) + len(groups)) < len(failed), np.append(failed, groups)
-        )
+        lost = tally(failed, resamples.groups)
+        tried = lost + sum(tally(own, resamples.groups) for own in groups)
+        self.resampled_failures = resamples.rates(lost[:, None], tried)[:, 0]
         sample = np.sort(np.concatenate([survey.sample for survey in surveys]))
         self._count(sample, threshold)
 
         # Real scores on both sides of the crossing. Every score between them is fetched.
-        scores = np.unique(np.concatenate([self.genuine, sample]))
-        first = int(scores.searchsorted(self.cuts[self.roc.crossing()]))
+        crossed = self.cuts[self.roc.crossing()]
+        scores = np.unique(np.concatenate([_around(crossed, self.genuine), _around(crossed, sample)]))
+        first = int(scores.searchsorted(crossed))
         start = scores[first - 1] if first else self.cuts[0]
         stop = scores[first + 1] if first + 1 < len(scores) else np.finfo(scores.dtype).max
         self._coarse = self._coarse_cuts(fmrs, threshold)
         count = partial(count_by_group, self._coarse, (start, stop), resamples.groups)
         sums = self._add_up(lambda draws, marked: partial(count, draws.probe_groups, draws.user_groups, marked))
-        self._fnmr = 1 - resamples.accepted(genuine, groups, self._coarse)
+        each = zip(surveys, groups, strict=True)
+        accepted = np.sum([resamples.counts(survey.genuine, own, self._coarse) for survey, own in each], 0)
+        self._fnmr = 1 - resamples.rates(accepted, accepted[:, -1])
         self._fmr = self._resampled_fmr(resamples, sums)
 
         crossing = Crossing([window(start, stop, self.genuine)], sums["window"], (self.roc.genuine, self.roc.impostor))
@@ -84,11 +89,12 @@ class Verification:
         ends = [side[place] for side in (genuine, sample) for place in (len(side) // 500, ~(len(side) // 500))]
         self.edges = np.linspace(float(min(ends)), float(max(ends)), BINS + 1).astype(dtype)
         extra = np.array([-np.inf, *([] if threshold is None else [self._cut(threshold)])], dtype)
-        below = np.nextafter(genuine, -np.inf)
-        self.cuts = np.unique(np.concatenate([genuine, below, sampled, self.edges, extra]))
+        cuts = np.concatenate([genuine, genuine, sampled, self.edges, extra])
+        np.nextafter(genuine, -np.inf, out=cuts[: len(genuine)])
+        self.cuts = unique_in_place(cuts)
         centre = float(sample[len(sample) // 2])
         sums = self._add_up(lambda _, marked: partial(count_all, self.cuts, centre, self._calibrated, marked))
-        rejected = len(genuine) - genuine.searchsorted(self.cuts, "right")
+        rejected = mapped(lambda cuts: len(genuine) - genuine.searchsorted(cuts, "right"), np.int32, self.cuts)
         self.roc = Roc(sums["accepted"], rejected, len(genuine), int(sums["trials"]))
         self._moments, self._cost = (centre, sums["moments"]), sums["cost"]
 
@@ -100,13 +106,12 @@ class Verification:
 
     def _coarse_cuts(self, fmrs: Sequence[float], threshold: float | None) -> np.ndarray:
         """The few cuts near which a resample's EER and operating points can fall."""
-        fmr = self.roc.fmr
         reach = 6 * sqrt((self.roc.eer() + 1 / self.subjects) / self.subjects)
         steps = np.linspace(-1, 1, 33)
-        places = [np.searchsorted(fmr - self.roc.fnmr, reach * steps * np.abs(steps))]
-        places += [fmr.searchsorted(rate * np.geomspace(1 / 3, 3, 9)) for rate in fmrs]
+        places = [self.roc.first_reaching(lambda roc: roc.fmr - roc.fnmr, reach * steps * np.abs(steps))]
+        places += [self.roc.first_reaching(lambda roc: roc.fmr, rate * np.geomspace(1 / 3, 3, 9)) for rate in fmrs]
         after = np.concatenate(places)
-        cuts = self.cuts[np.clip(np.concatenate([[0], after - 1, after]), 0, len(fmr) - 1)]
+        cuts = self.cuts[np.clip(np.concatenate([[0], after - 1, after]), 0, len(self.cuts) - 1)]
         return np.unique(cuts if threshold is None else np.append(cuts, self._cut(threshold)))
 
     def _resampled_fmr(self, resamples: Resamples, sums: dict[str, Any]) -> np.ndarray:
@@ -131,7 +136,7 @@ class Verification:
     def at_fmr(self, rate: float) -> tuple[ErrorCounts, Estimate]:
         """The strictest threshold with the least FNMR that keeps the FMR within a rate."""
         errors = allowed(rate, self.roc.impostor) or 0
-        rejected = int(self.roc.false_non_matches[self.roc.false_matches.searchsorted(errors, "right") - 1])
+        rejected = int(self.roc.false_non_matches[bisect_right(self.roc.false_matches, errors) - 1])
         at = np.argmax(self.roc.false_non_matches == rejected)
         point = ErrorCounts(float(self.cuts[at]), int(self.roc.false_matches[at]), rejected)
         resampled = where_passes_zero(self._fmr - rate, self._fnmr)
@@ -139,23 +144,38 @@ class Verification:
 
     def auc(self) -> float:
         """The chance that a genuine distance is below an impostor's, with ties counting half."""
-        at = self.cuts.searchsorted(self.genuine)
-        beaten = self.roc.false_matches[at] + self.roc.false_matches[at - 1]
-        return 1 - float(beaten.sum(dtype=float)) / (2 * self.roc.genuine * self.roc.impostor)
+
+        def twice_beaten(genuine: np.ndarray) -> np.ndarray:
+            at = self.cuts.searchsorted(genuine)
+            return self.roc.false_matches[at] + self.roc.false_matches[at - 1]
+
+        return 1 - summed(twice_beaten, self.genuine) / (2 * self.roc.genuine * self.roc.impostor)
 
     def cllr(self) -> float | None:
         """The cost in bits of trusting the likelihood ratios. None where the scores are not calibrated."""
         if not self._calibrated:
             return None
-        genuine = float(np.logaddexp(0, self.genuine, dtype=np.float64).mean())
+        genuine = summed(partial(np.logaddexp, 0, dtype=np.float64), self.genuine) / self.roc.genuine
         return (genuine + sum(self._cost) / self.roc.impostor) / (2 * log(2))
 
     def d_prime(self) -> float | None:
         """None where the scores do not vary, or their squares overflow."""
         centre, moments = self._moments
-        if not np.isfinite(moments).all() or float(np.abs(self.genuine).max()) > 1e150:
+        if not np.isfinite(moments).all() or float(np.abs(self.genuine[[0, -1]]).max()) > 1e150:
             return None
         shift, square = (fsum(powers) / self.roc.impostor for powers in zip(*moments, strict=True))
-        genuine = self.genuine.astype(float) - centre
-        variance = (max(square - shift**2, 0) + float(np.var(genuine - genuine[0]))) / 2
-        return abs(shift - float(genuine.mean())) / sqrt(variance) if variance else None
+
+        def mean(function: Callable[[np.ndarray], np.ndarray]) -> float:
+            return summed(lambda scores: function(scores.astype(float) - centre), self.genuine) / self.roc.genuine
+
+        least = float(self.genuine[0]) - centre
+        rise = mean(lambda scores: scores - least)
+        variance = (max(square - shift**2, 0) + mean(lambda scores: np.square(scores - least - rise))) / 2
+        return abs(shift - mean(np.positive)) / sqrt(variance) if variance else None
+
+
+def _around(value: float, ordered: np.ndarray) -> np.ndarray:
+    """The distinct scores next to a value: the one below it, and the first two from it on."""
+    first = int(ordered.searchsorted(value))
+    second = int(ordered.searchsorted(ordered[first], "right")) if first < len(ordered) else first
+    return np.append(ordered[max(first - 1, 0) : first + 1], ordered[second : second + 1])

@@ -11,9 +11,9 @@ import xarray as xr
 from biodist import variables as v
 from biodist.measures import evaluation
 from biodist.measures.matrix import ListedScores, ScoreMatrix, total_here
-from biodist.measures.pieces import TrialList
 from biodist.measures.rates import Rates
 from biodist.measures.settings import Evaluation
+from biodist.measures.trial_lists import TrialList, from_list
 from biodist.steps.counted import Counted
 from biodist.steps.lazy import in_a_job, on_worker, total
 from biodist.steps.views import block_rows
@@ -34,8 +34,8 @@ def evaluate(
     With `similarities`, thresholds and scores are reported as minus the distances.
     """
     if v.PAIR_GENUINE in (first := scores[0]).coords:
-        trials = TrialList(first[v.DISTANCE].values * (-1 if similarities else 1), first[v.PAIR_GENUINE].values)
-        return evaluation.evaluate_trials(trials, settings, similarities=similarities)
+        trials = from_list(TrialList(first[v.DISTANCE].values, first[v.PAIR_GENUINE].values), settings, 1)
+        return evaluation.evaluate_list(trials, settings, -1 if similarities else 1)
     measure = partial(evaluation.evaluate, settings=settings, disjoint=disjoint, similarities=similarities)
     return measured(measure, matrices=scores, development=development)
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lists import evaluate_trials, trial_list
 from oracles.rates import matrix, plain_eer, points, simulate
 from sklearn.isotonic import IsotonicRegression
 
 import biodist.measures.pieces
 from biodist.errors import BiodistError
-from biodist.measures.evaluation import evaluate, evaluate_trials
-from biodist.measures.pieces import TrialList
+from biodist.measures.evaluation import evaluate
 from biodist.measures.rates import Rates
 from biodist.measures.settings import Evaluation
 
@@ -21,7 +21,7 @@ scores = st.lists(st.integers(0, 8) | st.floats(-9, 9, width=32), min_size=1, ma
 
 
 def listed(genuine, impostor, **chosen):
-    trials = TrialList(np.array([*genuine, *impostor]), np.arange(len(genuine) + len(impostor)) < len(genuine))
+    trials = trial_list(np.array([*genuine, *impostor]), np.arange(len(genuine) + len(impostor)) < len(genuine))
     return evaluate_trials(trials, Evaluation(resamples=100, **chosen))
 
 
@@ -53,7 +53,7 @@ def test_cllr_and_its_least_equal_their_definitions(genuine, impostor):
 
     order = -np.unique(values, return_inverse=True)[1]  # scikit-learn takes scores that nearly agree for ties.
     weights = 1 / np.where(own, len(genuine), len(impostor))
-    result = evaluate_trials(TrialList(-values, own), QUICK, similarities=True, calibrated=True)
+    result = evaluate_trials(trial_list(-values, own), QUICK, similarities=True, calibrated=True)
     assert result.min_cllr == pytest.approx(cost(IsotonicRegression().fit(order, own, weights).predict(order)))
     assert result.cllr == pytest.approx(cost(1 / (1 + np.exp(values))))
     assert listed(genuine, impostor).cllr is None
@@ -123,7 +123,7 @@ def test_blocks_schedulers_and_lists_agree(monkeypatch):
     whole.distances[3] = np.nan
     expected = evaluate([whole], QUICK)
     columns = np.broadcast_arrays(whole.probes[:, None], whole.probe_subjects[:, None], whole.users, whole.users)
-    flat = TrialList(whole.distances.ravel(), (columns[1] == columns[2]).ravel(), *(c.ravel() for c in columns))
+    flat = trial_list(whole.distances.ravel(), (columns[1] == columns[2]).ravel(), *(c.ravel() for c in columns))
     as_list = evaluate_trials(flat, QUICK)
     for key in ("eer", "threshold", "auc", "cmc", "open_set", "hardest", "worst", "failures", "rank1_low"):
         assert getattr(as_list, key) == getattr(expected, key)

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
+from lists import evaluate_trials, trial_list
 
-from biodist.measures.evaluation import evaluate_trials
-from biodist.measures.pieces import TrialList
 from biodist.measures.settings import Evaluation
 
 
@@ -26,7 +25,7 @@ def measure(trials, convention="bob", **options):
 )
 def test_bob_thresholds(rows, number, threshold, errors):
     tables = (np.array(rows(f"bob.measure/{part}-{number}.txt"), float) for part in ("dev", "test"))
-    development, test = (TrialList(table[:, 1], table[:, 0] == 1) for table in tables)
+    development, test = (trial_list(table[:, 1], table[:, 0] == 1) for table in tables)
     result = measure(test, development=development)
     assert result.applied.threshold == pytest.approx(threshold, rel=1e-6)
     assert [share.count for at in (result.development, result.applied) for share in (at.fmr, at.fnmr)] == errors
@@ -35,7 +34,7 @@ def test_bob_thresholds(rows, number, threshold, errors):
 def test_bob_identification(rows):
     def read(name):
         claimed, real, probe, score = np.array(rows(f"bob.bio.base/{name}.txt")).T
-        return TrialList(score.astype(float), claimed == real, probe, real, None, claimed)
+        return trial_list(score.astype(float), claimed == real, probe, real, None, claimed)
 
     assert measure(read("dev-4col")).eer == pytest.approx(0.066987, abs=1e-6)
     assert measure(read("scores-cmc-4col")).cmc[:5] == (0.76, 0.89, 0.96, 0.98, 1)
@@ -50,7 +49,7 @@ def test_bob_identification(rows):
 )
 def test_pyeer(rows, name, figures, d_prime):
     genuine, impostor = ([float(row[-1]) for row in rows(f"pyeer/{name}_{kind}.txt")] for kind in ("true", "false"))
-    trials = TrialList(np.array(genuine + impostor), np.repeat([True, False], [len(genuine), len(impostor)]))
+    trials = trial_list(np.array(genuine + impostor), np.repeat([True, False], [len(genuine), len(impostor)]))
     result = measure(trials, "fvc2000")
     assert [result.eer, measure(trials).eer, result.auc] == pytest.approx(figures, abs=1e-6)
     assert result.d_prime == pytest.approx(d_prime, abs=1e-4)

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import matplotlib
 import numpy as np
 import pytest
+from lists import evaluate_trials, trial_list
 from oracles.rates import simulate
 
-from biodist.measures.evaluation import evaluate, evaluate_trials
-from biodist.measures.pieces import TrialList
+from biodist.measures.evaluation import evaluate
 from biodist.measures.settings import Evaluation
 from biodist.report.contents import DatasetSummary, MethodResult, ReportContents
 from biodist.report.text import percent
@@ -16,7 +16,7 @@ from biodist.report.write import write_report
 
 def test_names_stay_text(tmp_path):
     full = evaluate(simulate(np.random.default_rng(0), 0.1, 10), Evaluation())
-    bare = evaluate_trials(TrialList(np.ones(4), np.arange(4) < 2), Evaluation())
+    bare = evaluate_trials(trial_list(np.ones(4), np.arange(4) < 2), Evaluation())
     entries = [MethodResult("../d", name, full) for name in ("<b>", "=1+1", "$x^$")] + [
         MethodResult("../d", "a_b%", bare)
     ]
@@ -48,7 +48,7 @@ def test_figures_are_the_same_in_threads_and_under_any_matplotlibrc(tmp_path):
     ("genuine", "impostor"), [([1, 1], [1, 1]), ([0], [1]), ([9, 8], [1, 2]), ([1e-30], [2e-30]), ([1e30], [3e30])]
 )
 def test_odd_scores_can_be_drawn(tmp_path, genuine, impostor):
-    trials = TrialList(np.array(genuine + impostor), np.arange(2 * len(genuine)) < len(genuine))
+    trials = trial_list(np.array(genuine + impostor), np.arange(2 * len(genuine)) < len(genuine))
     entry = MethodResult("d", "m", evaluate_trials(trials, Evaluation()))
     write_report(ReportContents([DatasetSummary("d")], [entry]), tmp_path)
     assert (tmp_path / "report.html").read_text("utf-8").count("<svg") == 3

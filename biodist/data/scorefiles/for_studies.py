@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from biodist.data.columnar import Categories
 from biodist.data.scorefiles.loading import load_sheet
 from biodist.data.scorefiles.reading import Source, read_scores
 from biodist.data.scorefiles.scoreset import Reading, ScoreSet, Unlabelled
 from biodist.data.scorefiles.sheets import Sheet, score_choices
 from biodist.errors import BiodistError
+from biodist.measures.categories import Categories
 from biodist.measures.roc import require_trials
 
 _BY_NAMES = "the names are of one identity"

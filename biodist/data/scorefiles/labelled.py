@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from biodist.data.columnar import Categories
 from biodist.data.scorefiles.scoreset import Reading, ScoreSet, Unlabelled, says_genuine
 from biodist.data.scorefiles.sheets import Column, Sheet, is_missing, score_choices
 from biodist.errors import BiodistError
+from biodist.measures.categories import Categories
 
 _IMPOSTOR, _GENUINE, _ATTACK, _UNKNOWN = range(4)
 _WORDS = {

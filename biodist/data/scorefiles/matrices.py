@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from biodist.data.columnar import Categories
 from biodist.data.scorefiles.scoreset import Reading, ScoreSet, Unlabelled
 from biodist.data.scorefiles.sheets import Sheet
 from biodist.errors import BiodistError, some
+from biodist.measures.categories import Categories
 
 DIAGONAL = "diagonal"
 """As `--label`: a square matrix without names, whose diagonal is genuine."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from biodist.data.columnar import Categories
 from biodist.errors import BiodistError
-from biodist.measures.pieces import TrialList
+from biodist.measures.categories import Categories
+from biodist.measures.trial_lists import TrialList
 
 KIND = re.compile(
     r"(?P<impostor>impost[eo]rs?|non[-_ ]?(?:mated|target|match)|(?<![a-z])(?:imp|false|diff(?:erent)?)(?![a-z]))"
@@ -63,4 +63,4 @@ class ScoreSet:
     def trial_list(self) -> TrialList:
         """For the measures, which use names only together with subjects."""
         names = [self.probes, self.probe_subjects, self.users, self.user_subjects] if self.user_subjects else []
-        return TrialList(self.scores, self.genuine, *(column.spelt() if column else None for column in names))
+        return TrialList(self.scores, self.genuine, *names)
