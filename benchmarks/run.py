@@ -18,6 +18,7 @@ import baselines
 import cv2
 import hot_loops
 import protocols
+import reruns
 import workflows
 from llvmlite import binding
 from threadpoolctl import threadpool_limits
@@ -33,6 +34,7 @@ GROUPS = {
     "small": workflows.small,
     "loaded": workflows.loaded,
     "medium": workflows.medium,
+    "reruns": lambda folder: chain(reruns.by_sample(folder), reruns.repeats(folder)),
     "protocols": protocols.studies,
     "cluster": workflows.cluster,
     "large": workflows.large,

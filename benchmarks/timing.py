@@ -93,3 +93,23 @@ def timed(folder, *arguments):
             log.seek(0)
             raise RuntimeError(log.read().decode())
     return seconds, peak / 2**30
+
+
+def run_study(folder, study, *options):
+    return timed(folder, "biodist", "run", study, "--cores", 2, *options)
+
+
+def core_seconds(folder, study):
+    before = os.times()
+    run_study(folder, study)
+    return os.times().children_user + os.times().children_system - before.children_user - before.children_system
+
+
+def warm_up(folder, methods):
+    """Compilation is paid once for each machine, and not here."""
+    root = folder / "few" if (folder / "few").exists() else write_palms(folder / "few", 4, (3, 4))
+    run_study(folder, write_study(folder, root, 3, 4, methods)[0])
+
+
+def twelve_thousand(folder):
+    return folder / "12000" if (folder / "12000").exists() else write_palms(folder / "12000", 600, (10, 10))

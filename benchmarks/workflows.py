@@ -15,22 +15,12 @@ from hot_loops import skimage_cube
 from PIL import Image
 from sklearn.metrics import roc_curve
 from sklearn.metrics.pairwise import additive_chi2_kernel
-from timing import CHECKOUT, Row, timed, write_palms, write_study
+from timing import CHECKOUT, Row, core_seconds, run_study, timed, twelve_thousand, warm_up, write_palms, write_study
 
 import biodist
 
 TABLE_1 = yaml.safe_load((CHECKOUT / "config/paper1-tongji.yaml").read_text())["datasets"]["palm"]["methods"]
 SNAKEMAKE = "snakemake", "--cores", 2, "--snakefile"
-
-
-def _run(folder, study, *options):
-    return timed(folder, "biodist", "run", study, "--cores", 2, *options)
-
-
-def _warm_up(folder, methods):
-    """Compilation is paid once for each machine, and not here."""
-    root = folder / "few" if (folder / "few").exists() else write_palms(folder / "few", 4, (3, 4))
-    _run(folder, write_study(folder, root, 3, 4, methods)[0])
 
 
 def _task_seconds(output, *stages):
@@ -42,10 +32,10 @@ def small(folder):
     (folder / "Empty").write_text("rule all:\n    input: []\n")
     empty = min(timed(folder, *SNAKEMAKE, "Empty")[0] for _ in range(3))
     root, peer = write_palms(folder / "700", 100, (3, 4)), f"an empty Snakemake run, {empty:.1f}"
-    _warm_up(folder, TABLE_1)
+    warm_up(folder, TABLE_1)
     ways = {
         "snakemake": lambda study: timed(folder, *SNAKEMAKE, CHECKOUT / "Snakefile", "--configfile", study)[0],
-        "biodist run": lambda study: _run(folder, study)[0],
+        "biodist run": lambda study: run_study(folder, study)[0],
         "biodist.run()": lambda study: timed(
             folder, "timeit", "-n1", "-r1", f"import biodist; biodist.run('{study}', 2)"
         )[0],
@@ -107,7 +97,11 @@ def loaded(folder):
             study = {"output": f"out{number}", "datasets": {"voices": dataset}, "methods": methods}
             (here / "study.yaml").write_text(yaml.safe_dump(study))
             (here / "plain.py").write_text(_PLAIN_START + script)
-            first, again, plain = _run(here, "study.yaml")[0], _run(here, "study.yaml")[0], timed(here, "plain")[0]
+            first, again, plain = (
+                run_study(here, "study.yaml")[0],
+                run_study(here, "study.yaml")[0],
+                timed(here, "plain")[0],
+            )
             ours = f"{first:.1f} s, and {again:.1f} again"
             yield Row(f"{work}, {pairs:,} trials", ours, f"a script, {plain:.1f}", plain / first)
 
@@ -134,26 +128,19 @@ def _script_seconds(root, output):
     return total / 2
 
 
-def _medium_root(folder):
-    return folder / "12000" if (folder / "12000").exists() else write_palms(folder / "12000", 600, (10, 10))
-
-
-def _core_seconds(folder, root, method):
-    before = os.times()
-    _run(folder, write_study(folder, root, 10, 10, [method])[0])
-    return os.times().children_user + os.times().children_system - before.children_user - before.children_system
-
-
 def medium(folder):
-    root, methods = _medium_root(folder), ["lbp-u-8-1", "lbp-u-16-2"]
-    _warm_up(folder, [*methods, "recommended-palm", "compcode"])
+    root, methods = twelve_thousand(folder), ["lbp-u-8-1", "lbp-u-16-2"]
+    warm_up(folder, [*methods, "recommended-palm", "compcode"])
     study, output = write_study(folder, root, 10, 10, methods)
-    (seconds, memory), script = _run(folder, study), _script_seconds(root, output)
+    (seconds, memory), script = run_study(folder, study), _script_seconds(root, output)
     yield Row(
         "12,000 images, 36 M pairs, two LBPs", f"{seconds:.1f} s", f"a script, {script:.0f}", script / seconds, 20
     )
     yield Row("Its memory", "", "", memory, 2, True, " GiB")
-    ours, code = (_core_seconds(folder, root, method) for method in ("recommended-palm", "compcode"))
+    ours, code = (
+        core_seconds(folder, write_study(folder, root, 10, 10, [method])[0])
+        for method in ("recommended-palm", "compcode")
+    )
     yield Row(
         "The same images, `recommended-palm`", f"{ours:.0f} core-s", f"`compcode`, {code:.0f}", ours / code, 5, True
     )
@@ -161,7 +148,7 @@ def medium(folder):
 
 def cluster(folder):
     """The scoring stage alone: from the cube's receipt to that of the scores."""
-    root, spans = _medium_root(folder), []
+    root, spans = twelve_thousand(folder), []
     for workers in (1, 2):
         file = folder / f"scheduler-{workers}.json"
         shared = [
@@ -183,7 +170,7 @@ def cluster(folder):
             times = []
             for _ in range(3):
                 study, output = write_study(folder, root, 10, 10, ["lbp-u-16-2"], scheduler=str(file))
-                _run(folder, study)
+                run_study(folder, study)
                 done = {
                     r["stage"]: r["finished"]
                     for r in (json.loads(p.read_text()) for p in output.glob("stores/*-*.json"))
@@ -201,14 +188,14 @@ def cluster(folder):
 
 
 def large(folder):
-    _warm_up(folder, ["lbp-u-8-1"])
+    warm_up(folder, ["lbp-u-8-1"])
     runs = []
-    for root in (_medium_root(folder), write_palms(folder / "120000", 6000, (10, 10))):
+    for root in (twelve_thousand(folder), write_palms(folder / "120000", 6000, (10, 10))):
         os.sync()
         study, output = write_study(folder, root, 10, 10, ["lbp-u-8-1"])
         runs.append(
             (
-                *_run(folder, study),
+                *run_study(folder, study),
                 _task_seconds(output, "acquire", "describe"),
                 _task_seconds(output, "score", "evaluate"),
             )

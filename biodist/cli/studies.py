@@ -122,8 +122,8 @@ def clean(studies: tuple[Path, ...], output: str | None, dry_run: bool) -> None:
 
     plans = [_plan(study) for study in studies or [Path("study.yaml")]]
     for folder in dict.fromkeys(expanded(output or plan.study.output) for plan in plans):
-        removed = cleaning.clean(Output(folder), plans, dry_run)
+        removed, freed = cleaning.clean(Output(folder), plans, dry_run)
         for store in removed:
             click.echo(store)
         verb = "Would remove" if dry_run else "Removed"
-        click.echo(f"{verb} {len(removed)} stores from {folder}, {size_text(sum(removed.values()))}.")
+        click.echo(f"{verb} {len(removed)} stores from {folder}, {size_text(freed)}.")

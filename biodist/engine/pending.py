@@ -43,14 +43,14 @@ def forced_jobs(plan: Plan, methods: Sequence[str], checks: SpotChecks) -> set[s
     if unknown := [method for method in methods if method not in rates]:
         raise BiodistError(f"The study runs no method '{unknown[0]}' to force. {suggest(unknown[0], rates)}")
     jobs = [job for method in methods for last in rates[method] for job in last.lineage()]
+    jobs += filter(None, [plan.jobs[job.name].shortcut for job in jobs])
     return {job.name for job in jobs if job.inputs or checks.concerns(job)} | ({plan.report.name} if jobs else set())
 
 
-def survey(plan: Plan, output: Output, checks: SpotChecks, force: Sequence[str], read_only: bool) -> dict[str, Cause]:
+def survey(plan: Plan, output: Output, checks: SpotChecks, forced: set[str], read_only: bool) -> dict[str, Cause]:
     """The jobs without a store that is whole and up to date. Unless `read_only`, any other store of theirs goes."""
     pending: dict[str, Cause] = {}
     editions: dict[str, str] = {}
-    forced = forced_jobs(plan, force, checks)
     for name, job in plan.jobs.items():
         store, inputs = output.stores / job.store, [editions[one.name] for one in job.inputs]
         receipt = read_receipt(store)
@@ -59,7 +59,7 @@ def survey(plan: Plan, output: Output, checks: SpotChecks, force: Sequence[str],
             pending[name] = Cause()
         elif fault := damage(store, receipt):
             pending[name] = Cause(damage=f"{store} is damaged: {fault}")
-        elif change := "forced" if name in forced else checks.change(job, store):
+        elif change := "forced" if name in forced else not checks.trusting and checks.change(job, store):
             pending[name] = Cause(change=change)
         elif receipt["files"] != before and not read_only:
             write_receipt(store, receipt)
@@ -67,6 +67,8 @@ def survey(plan: Plan, output: Output, checks: SpotChecks, force: Sequence[str],
         editions[name] = edition(making, inputs)
     for name in pending if not read_only else ():
         if receipt := read_receipt(store := output.stores / plan.jobs[name].store):
+            if pending[name].change and receipt.get("making") and receipt.get("kin"):
+                output.disown(receipt["kin"])
             remove(store, receipt)
         receipt_of(store).unlink(missing_ok=True)
     return pending
@@ -77,10 +79,10 @@ def _new_making(job: Job, checks: SpotChecks) -> str:
     return uuid.uuid4().hex if checks.concerns(job) else ""
 
 
-def new_edition(job: Job, output: Output, checks: SpotChecks) -> dict[str, str]:
-    """For the receipt of a job that begins now."""
+def new_edition(job: Job, output: Output, checks: SpotChecks, making: str | None) -> dict[str, str]:
+    """For the receipt of a job that is done now, and may go on with the `making` of an earlier store."""
     inputs = [(read_receipt(output.stores / one.store) or {}).get("edition", "") for one in job.inputs]
-    return {"making": (making := _new_making(job, checks)), "edition": edition(making, inputs)}
+    return {"making": (making := making or _new_making(job, checks)), "edition": edition(making, inputs)}
 
 
 def reasons(plan: Plan, output: Output, pending: dict[str, Cause]) -> Iterator[tuple[Job, str]]:

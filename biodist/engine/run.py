@@ -2,29 +2,26 @@
 
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
-from biodist.engine.pending import new_edition, reasons, survey
-from biodist.engine.planning.jobs import COMPARING, DESCRIBING, WRITERS, Job
+from biodist.engine.pending import forced_jobs, reasons, survey
+from biodist.engine.planning.jobs import COMPARING, DESCRIBING, Job
 from biodist.engine.planning.plan import Plan
 from biodist.engine.planning.planner import make_plan
 from biodist.engine.publishing import is_published, publish, refuse_foreign
 from biodist.engine.spot_checks import SpotChecks
 from biodist.engine.storage.output import RANKING, Output
-from biodist.engine.storage.receipts import inventory, read_receipt, receipt_of, remove, seal
+from biodist.engine.storage.receipts import read_receipt, receipt_of, remove
 from biodist.engine.system_errors import in_words
 from biodist.engine.workers import choice
 from biodist.engine.workers.interface import Meter, Workers
-from biodist.errors import BiodistError, DamagedStore, StartAgain, under
+from biodist.errors import BiodistError, DamagedStore, under
 from biodist.study.document import Document
 from biodist.study.models import Study
-from biodist.variables import FAILURE
 
 if TYPE_CHECKING:
     from biodist.engine.progress import Progress
@@ -64,7 +61,8 @@ class Run:
             if not read_only:
                 self.begin(cores)
             self._checks = SpotChecks(self.plan.jobs.values(), trusting=is_child)
-            self.pending = survey(self.plan, self.output, self._checks, () if is_child else force, read_only)
+            self._forced = forced_jobs(self.plan, force, self._checks)
+            self.pending = survey(self.plan, self.output, self._checks, set() if is_child else self._forced, read_only)
         except BaseException:
             self.close()
             if not read_only and self.publishes:
@@ -118,40 +116,14 @@ class Run:
 
     def build(self, name: str, step: Callable[..., Any]) -> None:
         """Make one job's store with its step. The store appears whole or not at all."""
-        from biodist.methods.stopwatch import unit_seconds
-        from biodist.steps.lazy import on_worker
-
         job, progress = self.plan.jobs[name], self._start()
         store = self.output.stores.absolute() / job.store
+        afresh = name in self._forced or name not in self.pending or bool(self.pending[name].change)
         with self._explaining_failure(f"{job.label}: "), progress.job(f"{job.stage} {job.label}", self._go_on) as meter:
             if old := read_receipt(store):
                 remove(store, old)
-            edition = new_edition(job, self.output, self._checks)
-            timings = self.output.new_draft() if job.stage in DESCRIBING + COMPARING else None
-            with self._computing(meter, timings):
-                with self._checks.watching(job, self.output) as arguments:
-                    draft = self._drafted(step, replace(job, arguments=arguments))
-                receipt = {"store": job.store, "stage": job.stage, "label": job.label, "seconds": meter.seconds}
-                receipt |= {"finished": time.time(), "recipe": job.recipe, "files": on_worker(inventory, draft)}
-            seal(draft, store, receipt | edition | {"unit_seconds": timings and unit_seconds(timings)})
-
-    def _drafted(self, step: Callable[..., Any], job: Job, **changes: Any) -> Path:
-        from biodist.engine.storage.products import open_product, save_product
-        from biodist.steps.acquire import refuse_failures
-
-        draft, stores = self.output.new_draft(), self.output.stores.absolute()
-        if job.stage in WRITERS:
-            step(draft, **job.opened(lambda needed: stores / needed.store))
-            return draft
-        try:
-            labels = save_product(
-                step(**job.opened(lambda needed: open_product(stores / needed.store)) | changes), draft
-            )
-        except StartAgain as wish:
-            return self._drafted(step, job, **wish.args[0])
-        if job.context.get("on_failure") == "error":
-            refuse_failures(labels[FAILURE].values)
-        return draft
+            with self._computing(meter, self.output.new_draft() if job.stage in DESCRIBING + COMPARING else None):
+                self._builder.build(job, step, meter, afresh)
 
     def publish(self) -> None:
         """Put the report in the output folder, in place of the last one."""
@@ -206,6 +178,7 @@ class Run:
 
     def _start(self) -> "Progress":
         """Check the workers and the disk, before the first job."""
+        from biodist.engine.building import Builder
         from biodist.engine.progress import Progress
         from biodist.engine.space import check_space
 
@@ -219,6 +192,7 @@ class Run:
                 self._workers.check([self.output.new_draft(), *(root for root in roots if isinstance(root, Path))])
                 with self._computing(Meter()):
                     check_space([self.plan.jobs[name] for name in self.pending if not self._is_child], self.output.path)
+                self._builder = Builder(self.plan, self.output, self._checks)
                 self._progress = Progress(self._terminal or sys.stderr, len(self.pending), self._terminal is not None)
                 self._closing.callback(self._progress.close)
             return self._progress

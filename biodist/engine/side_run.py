@@ -41,7 +41,7 @@ class SideRun(Run):
             self.plan.jobs = {needed.name: needed for needed in job.lineage()}
             try:
                 self._checks = SpotChecks(self.plan.jobs.values())
-                self.pending = survey(self.plan, self.output, self._checks, (), read_only=False)
+                self.pending = survey(self.plan, self.output, self._checks, set(), read_only=False)
                 if self._outdates_results:
                     self.output.mark_unfinished()
                 for name in self.pending:

@@ -4,13 +4,13 @@ import io
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from itertools import chain, starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -56,12 +56,35 @@ def _swapped(value: Any, folder: Path | None, parts: dict[str, Part]) -> Any:
     return value | new if isinstance(value, dict) else replace(value, **new)
 
 
+class _Evidence(NamedTuple):
+    """What the parts that made a store have read, and a few of their calls, both by the part's key."""
+
+    seen: dict[str, Any]
+    witnesses: dict[str, Witness]
+
+    @classmethod
+    def of(cls, store: Path) -> "_Evidence":
+        with evidence_of(store).open("rb") as file, np.load(file) as entries:
+            return cls(json.loads(entries["seen"].item()), Witness.all_in(entries))
+
+    def calls(self, part: Part) -> list[Witness]:
+        return [witness for name, witness in self.witnesses.items() if name.startswith(part.key)]
+
+    def read(self, part: Part) -> Iterator[tuple[Observation, set[str]]]:
+        """Each with its names: in a project that was moved or copied, a path may mean the old place or the new."""
+        seen = self.seen.get(part.key, {"homes": _homes(part), "observations": []})
+        moves = [pair for pair in zip(seen["homes"], _homes(part), strict=True) if len(set(pair)) > 1]
+        for old in starmap(Observation, seen["observations"]):
+            moved = [move for move in moves if old.is_path and Path(old.name).is_relative_to(move[0])]
+            yield old, {old.name, *(new + old.name.removeprefix(home) for home, new in moved)}
+
+
 class SpotChecks:
     """Made before any part is called, so that it finds the files that settings name as they were at first."""
 
     def __init__(self, jobs: Iterable[Job], trusting: bool = False) -> None:
         """A job in a process of its own is `trusting`: its parent has checked the stores."""
-        self._trusting = trusting
+        self.trusting = trusting
         self._parts: dict[str, dict[str, Part]] = {}
         self._named: dict[str, set[Observation]] = {}
         self._observed_once = cache(Observation.of)
@@ -79,19 +102,24 @@ class SpotChecks:
         return bool(self._parts.get(job.name))
 
     @contextmanager
-    def watching(self, job: Job, output: Output) -> Iterator[dict[str, Any]]:
-        """The arguments with which to do a job. If it then passes the checks, their evidence is kept."""
+    def watching(
+        self, job: Job, arguments: dict[str, Any], output: Output, earlier: Path | None
+    ) -> Iterator[dict[str, Any]]:
+        """The arguments with which to do a job. If it then passes the checks, their evidence is kept.
+
+        That includes the evidence of any `earlier` store from which it takes rows.
+        """
         if not self.concerns(job):
-            yield job.arguments
+            yield arguments
             return
         folder = output.new_draft()
         for key in self._parts[job.name]:
             (folder / key).mkdir()
-        yield _swapped(job.arguments, folder, {})
-        self._confirm(job, folder, output.stores / job.store)
+        yield _swapped(arguments, folder, {})
+        self._confirm(job, folder, output.stores / job.store, _Evidence.of(earlier) if earlier else _Evidence({}, {}))
         shutil.rmtree(folder)
 
-    def _confirm(self, job: Job, folder: Path, store: Path) -> None:
+    def _confirm(self, job: Job, folder: Path, store: Path, earlier: "_Evidence") -> None:
         """Refuse a finished job whose inputs have changed or whose workers disagree, or else keep the evidence."""
         threadpool_limits(1)  # As on the workers, for BLAS rounds differently on several threads.
         entries: dict[str, Any] = {}
@@ -102,32 +130,30 @@ class SpotChecks:
             Recorder(folder / key).send(_code(part).observer)
             observations = self._observations(part, Testimony.read(folder / key))
             steady = _steady(part, observations)
+            steady |= {self._observed_once(old.kind, name) for old, names in earlier.read(part) for name in names}
             for theirs, ours in zip(chain(*witnesses), chain(*replayed), strict=True):
                 # Another processor may tip a few codes over a threshold.
                 if isinstance(ours, str) or not agree(theirs.results, ours.results, share=1e-3):
                     raise _disagreement(part, ours, observations)
             seen[key] = {"homes": _homes(part), "observations": sorted(steady)}
-            for number, witness in enumerate(_few(replayed)):
+            for number, witness in enumerate(_few([earlier.calls(part), *replayed])):
                 entries |= witness.entries(f"{key}-{number}")
         np.savez_compressed(content := io.BytesIO(), seen=np.bytes_(json.dumps(seen)), **entries)
         write_whole(evidence_of(store), content.getvalue())
 
     def change(self, job: Job, store: Path) -> str | None:
         """Why the job's store is out of date, if it is."""
-        if self._trusting or not self.concerns(job):
+        if not self.concerns(job):
             return None
         try:
-            with evidence_of(store).open("rb") as file, np.load(file) as entries:
-                seen, witnesses = json.loads(entries["seen"].item()), Witness.all_in(entries)
+            evidence = _Evidence.of(store)
         except Exception:  # zipfile, zlib and NumPy each have their own words for damage.
             return "the record of what its code read is missing or damaged"
         threadpool_limits(1)
-        for key, part in self._with_models(job, store):
+        for _, part in self._with_models(job, store):
             # First, for a part may set the variables that it reads, and write the files that a setting names.
-            same = all(_still_holds(part, own) for name, own in witnesses.items() if name.startswith(key))
-            moves = [pair for pair in zip(seen[key]["homes"], _homes(part), strict=True) if len(set(pair)) > 1]
-            observations = (Observation(*observation) for observation in seen[key]["observations"])
-            if changed := {str(old) for old in observations if self._has_changed(old, moves)}:
+            same = all(_still_holds(part, witness) for witness in evidence.calls(part))
+            if changed := {str(old) for old, names in evidence.read(part) if self._has_changed(old, names)}:
                 return f"the {part.kind} {part.name} reads {some(sorted(changed), 3)}, which changed"
             if not same:
                 return f"the {part.kind} {part.name} now gives other results for the samples checked"
@@ -149,11 +175,7 @@ class SpotChecks:
         }
         return own.union(self._named[part.key], *(read_at_import.get(name, ()) for name in _code(part).installed))
 
-    def _has_changed(self, old: Observation, moves: Sequence[tuple[str, str]]) -> bool:
-        """In a project that was moved or copied, a path may mean the old place or the new."""
-        names = {old.name}
-        if old.is_path:
-            names |= {new + old.name.removeprefix(home) for home, new in moves if Path(old.name).is_relative_to(home)}
+    def _has_changed(self, old: Observation, names: set[str]) -> bool:
         # A variable may say where to log.
         if any(map(is_written, names if old.is_path else filter(None, [os.environ.get(old.name)]))):
             return False

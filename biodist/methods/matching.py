@@ -58,10 +58,10 @@ class Matching:
         Templates are cut by their user's key, and probes by their own keys or else by that one.
         """
         probes, gallery = (features_for(self.matcher, cube) for cube in (probes, gallery))
-        _, starts, counts = np.unique(users, return_index=True, return_counts=True)
         if self.templates == "centroid":
+            _, starts, counts = np.unique(users, return_index=True, return_counts=True)
             gallery = np.add.reduceat(gallery, starts, dtype=np.float32) / counts.astype(np.float32)[:, None, None]
-            starts = users = np.arange(len(starts))
+            users = np.arange(len(starts))
         if user_keys is None:
             distances = self._match(probes, gallery)
         elif probe_keys is not None:
@@ -77,7 +77,12 @@ class Matching:
                 for n, key in enumerate(user_keys)
             ]
             distances = np.hstack(each)
-        if len(starts) == len(gallery):
+        return self.by_user(distances, users)
+
+    def by_user(self, distances: np.ndarray, users: np.ndarray) -> np.ndarray:
+        """From the distances to the users' images."""
+        _, starts, counts = np.unique(users, return_index=True, return_counts=True)
+        if len(starts) == len(users):
             return distances
         if self.templates == "min":
             return np.minimum.reduceat(distances, starts, axis=1)

@@ -33,6 +33,7 @@ _DIMENSIONS = {
     v.IMAGE: (v.SAMPLE, v.ROW, v.COLUMN, v.CHANNEL),
     v.OUTLINE: (v.SAMPLE, v.POINT, v.AXIS),
     v.GEOMETRY: (v.SAMPLE, v.MEASURE),
+    v.WIDENED: (v.SAMPLE,),
 }
 
 
@@ -65,6 +66,13 @@ def acquire(samples: SampleTable, acquisition: Acquisition, form: Form | None = 
     variables = {name: (_DIMENSIONS[name][: arrays[name].ndim], arrays[name]) for name in _DIMENSIONS if name in like}
     labels = sample_labels(samples, **{name: arrays[name] for name in like if name not in variables})
     return xr.Dataset(variables, labels | ({v.MEASURE: np.array(form.geometry, object)} if form.geometry else {}))
+
+
+def form_of(acquired: xr.Dataset, rows: np.ndarray) -> Form:
+    """That of images which have been acquired. The first of these rows stands for them."""
+    images, first = acquired[v.IMAGE], acquired[v.SAMPLE].values[rows][acquired[v.ACQUIRED].values[rows]][0]
+    geometry = tuple(acquired[v.MEASURE].values) if v.MEASURE in acquired.coords else ()
+    return Form(first, images.shape[1:3], images.dtype.name, images.ndim == 4, geometry)
 
 
 def sample_labels(samples: SampleTable, **more: Any) -> dict[str, Any]:
@@ -118,6 +126,7 @@ def _blank(count: int, form: Form, acquisition: Acquisition) -> dict[str, np.nda
     arrays = {
         v.IMAGE: np.zeros((count, *form.size, *[3] * form.colour), form.depth),
         v.ACQUIRED: np.zeros(count, bool),
+        v.WIDENED: np.zeros(count, bool),
         v.CONTENT: np.zeros(count, np.uint64),
         v.FAILURE: np.full(count, "", object),
     }
@@ -140,7 +149,7 @@ def _acquire(acquisition: Acquisition, form: Form, samples: SampleTable) -> dict
         arrays[v.ACQUIRED][row], arrays[v.CONTENT][row] = True, content_of(region.pixels)
         images, pixels = arrays[v.IMAGE], region.pixels
         fits = pixels.shape == images.shape[1:] and pixels.dtype == images.dtype
-        images[row] = pixels if fits else _in_form(pixels, name, form)
+        images[row], arrays[v.WIDENED][row] = pixels if fits else _in_form(pixels, name, form), not fits
         if acquisition.region:
             arrays[v.CONFIDENCE][row] = region.confidence
         if region.outline:

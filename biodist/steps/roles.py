@@ -66,13 +66,18 @@ def user_labels(gallery: xr.DataArray) -> dict[str, tuple]:
     return {name: (v.USER, gallery[name].values[firsts]) for name in (v.USER, v.USER_IDENTITY, v.USER_SUBJECT)}
 
 
+def are_image_pairs(probes: xr.DataArray, gallery: xr.DataArray, trials: Trials) -> bool:
+    """Whether single images are compared, so that two of equal content are no trial."""
+    return not trials.ranked and v.CONTENT in probes.coords and len(gallery) == int(user_numbers(gallery)[-1]) + 1
+
+
 def labelled_scores(
     probes: xr.DataArray, gallery: xr.DataArray, probing: np.ndarray, enrolled: np.ndarray, trials: Trials
 ) -> xr.Dataset:
     """Scores but for their distances: who is who, who was acquired and enrolled, and which pairs count."""
     labels = {name: (v.PROBE, probes[name].values) for name in (v.PROBE, v.PROBE_IDENTITY, v.PROBE_SUBJECT)}
     labels |= user_labels(gallery) | {v.PROBE_ACQUIRED: (v.PROBE, probing), v.USER_ENROLLED: (v.USER, enrolled)}
-    if not trials.ranked and v.CONTENT in probes.coords and len(gallery) == len(enrolled):
+    if are_image_pairs(probes, gallery, trials):
         labels[v.PROBE_CONTENT], labels[v.USER_CONTENT] = (
             (v.PROBE, probes[v.CONTENT].values),
             (v.USER, gallery[v.CONTENT].values),

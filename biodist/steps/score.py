@@ -1,22 +1,26 @@
 """A probe cube and a gallery cube into the distance of every probe to every user, tile by tile."""
 
 import math
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from biodist import variables as v
-from biodist.data.protocols.trials import Trials
+from biodist.data.protocols.trials import Trials, samples_of
 from biodist.methods.matching import Matching
 from biodist.steps.lazy import Blocks, in_steps, map_blocks, row_bytes, spans
 from biodist.steps.roles import labelled_scores, user_labels, user_numbers
 from biodist.steps.samplewise import acquired
+from biodist.steps.views import block_rows
 
 _SIDE_BYTES = 2**28
 _ROUND = 64
 """A tile's height is a multiple of this, so that a store can cut it into chunks."""
+Compare = Callable[..., np.ndarray]
+"""As a `Matching` is called."""
 
 
 class _Side(NamedTuple):
@@ -34,28 +38,36 @@ def score(
     keys: xr.DataArray | None = None,
     stolen: bool = False,
     whole: bool = True,
+    shortcut: xr.Dataset | None = None,
 ) -> xr.Dataset:
     """With `keys`, a probe is cut by its own user's key or, if `stolen`, by the claimed user's.
 
     Unless the matrix is wanted `whole`, tiles that mirror others are skipped where every pair counts once.
+    A `shortcut` has the distances of single images already, by their names.
     """
     users, usable = user_numbers(gallery), acquired(gallery)
     counts = np.bincount(users, usable).astype(int)
-    probing, enrolled, keyed, images = acquired(probes), counts > 0, [], int(counts.max())
-    height, width = _tiling(len(probes), len(counts), images, row_bytes(probes) * (1 if keys is None else 4))
+    probing, enrolled, keyed, images = acquired(probes), counts > 0, [], max(int(counts.max()), 1)
+    compare: Compare = matching
+    features: tuple[Any, Any] = probes, gallery
+    if shortcut is None:
+        height, width = _tiling(len(probes), len(counts), images, row_bytes(probes) * (1 if keys is None else 4))
+    else:
+        compare, features = partial(_looked_up, matching), _rows_and_columns(shortcut, trials)
+        height, width = block_rows(shortcut.sizes[v.USER]), len(counts)
     rows, columns = in_steps(len(probes), height), in_steps(len(counts), width)
     template_bytes = matching.template_bytes(math.prod(gallery.shape[1:]), gallery.dtype.itemsize)
     tried, has_key = probing, np.ones(len(probes), bool)
     if keys is not None:
-        labels = user_labels(gallery)
-        keys = keys.sel({v.USER: labels[v.USER][1]})
-        enrolled &= keys.variable[:, 0, 0].values >= 0
-        keyed = [Blocks.cut(keys, columns, axis=1)]
+        is_keyed, claimed = keys.variable[:, 0, 0].values >= 0, keys.indexes[v.USER].get_indexer
+        places = claimed(user_labels(gallery)[v.USER][1])
+        enrolled &= is_keyed[places]
+        keyed = [Blocks.cut(keys[places], columns, axis=1)]
         template_bytes = round(template_bytes * keys.sizes[v.RANK] / gallery.shape[2])
         if not stolen:
-            number = {identity: n for n, identity in enumerate(labels[v.USER_IDENTITY][1])}
-            own = np.array([number.get(identity, -1) for identity in probes[v.PROBE_IDENTITY].values])
-            has_key, tried = own >= 0, probing & (own >= 0) & enrolled[own]
+            name_of = {user.identity: user.name for user in trials.users}
+            own = claimed([name_of.get(identity) for identity in probes[v.PROBE_IDENTITY].values])
+            has_key, tried = own >= 0, probing & (own >= 0) & is_keyed[own]
             keyed.append(Blocks.cut(keys[own.clip(0)], rows))
     samples = tuple(int(np.bincount(users)[span].sum()) for span in spans(columns))
     scores = labelled_scores(probes, gallery, probing, enrolled, trials)
@@ -65,16 +77,27 @@ def score(
         for name, sizes in sides
     ]
     distances = map_blocks(
-        partial(_counted_tile, matching, scores.attrs[v.EVERY_PAIR] and not whole),
+        partial(_counted_tile, compare, scores.attrs[v.EVERY_PAIR] and not whole),
         [rows, columns],
         {v.DISTANCE: np.empty((0, 0), np.float32)},
         *map(Blocks, marks, (0, 1)),
-        *(Blocks.cut(values, rows) for values in (probes, tried, has_key)),
-        *(Blocks.cut(values, samples, axis=1) for values in (gallery, users, usable & enrolled[users])),
+        *(Blocks.cut(values, rows) for values in (features[0], tried, has_key)),
+        *(Blocks.cut(values, samples, axis=1) for values in (features[1], users, usable & enrolled[users])),
         *keyed,
     )
     scores.attrs[v.TEMPLATE_BYTES] = template_bytes
     return scores.assign({v.DISTANCE: ((v.PROBE, v.USER), distances[v.DISTANCE])})
+
+
+def _rows_and_columns(distances: xr.Dataset, trials: Trials) -> tuple[Any, np.ndarray]:
+    """In place of features: each probe's row of the distances, and the number of each enrolled image's column."""
+    sides = (v.PROBE, [probe.sample for probe in trials.probes]), (v.USER, samples_of(trials.users))
+    rows, columns = (distances.indexes[side].get_indexer(np.array(names, object)) for side, names in sides)
+    return distances[v.DISTANCE].variable[rows], columns
+
+
+def _looked_up(matching: Matching, rows: np.ndarray, columns: np.ndarray, users: np.ndarray) -> np.ndarray:
+    return matching.by_user(rows.take(columns, axis=1), users)
 
 
 def _tiling(probes: int, users: int, images: int, sample_bytes: int) -> tuple[int, int]:
@@ -90,18 +113,18 @@ def _tiling(probes: int, users: int, images: int, sample_bytes: int) -> tuple[in
     )
 
 
-def _counted_tile(matching: Matching, lower_only: bool, probes: _Side, users: _Side, *blocks: np.ndarray) -> dict:
+def _counted_tile(compare: Compare, lower_only: bool, probes: _Side, users: _Side, *blocks: np.ndarray) -> dict:
     if lower_only and users.places.start >= probes.places.stop:
         shape = [side.places.stop - side.places.start for side in (probes, users)]
         return {v.DISTANCE: np.full(shape, np.inf, np.float32)}
-    distances = _tile(matching, *blocks)
+    distances = _tile(compare, *blocks)
     if probes.contents is not None:  # Not even a cohort may hold the probe itself.
         distances[(probes.contents[:, None] == users.contents) & (users.contents != 0)] = np.inf
     return {v.DISTANCE: distances}
 
 
 def _tile(
-    matching: Matching,
+    compare: Compare,
     probes: np.ndarray,
     tried: np.ndarray,
     has_key: np.ndarray,
@@ -118,6 +141,6 @@ def _tile(
     distances[~has_key] = np.inf  # Who was never enrolled has no key to try.
     if tried.any() and usable.any():
         numbers = np.unique(users[usable], return_inverse=True)[1]
-        found = matching(only(tried, probes), only(usable, gallery), numbers, *map(only, (enrolled, tried), keys))
+        found = compare(only(tried, probes), only(usable, gallery), numbers, *map(only, (enrolled, tried), keys))
         distances[... if found.shape == distances.shape else np.ix_(tried, enrolled)] = found
     return distances

@@ -101,6 +101,8 @@ class Job:
     """What else decides its result."""
     threads: int = 1
     """The most that it can keep busy."""
+    shortcut: "Job | None" = None
+    """Another job that does most of its work, for it and others. The result is the same, and so is the name."""
 
     @property
     def _module(self) -> str:
@@ -132,7 +134,7 @@ class Job:
     @cached_property
     def inputs(self) -> list["Job"]:
         sources = (leaf.cube if isinstance(leaf, Role) else leaf for leaf in self._leaves)
-        return list({job.name: job for job in sources if isinstance(job, Job)}.values())
+        return list({job.name: job for job in (*sources, self.shortcut) if isinstance(job, Job)}.values())
 
     def lineage(self, seen: set[str] | None = None) -> Iterator["Job"]:
         """This job after all that it depends on, each once."""
@@ -152,4 +154,4 @@ class Job:
                 return getattr(roles, leaf.function)(value_of(leaf.cube), leaf.chosen)
             return product_of(leaf) if isinstance(leaf, Job) else leaf
 
-        return substituted(self.arguments, value_of)
+        return substituted(self.arguments | ({"shortcut": self.shortcut} if self.shortcut else {}), value_of)

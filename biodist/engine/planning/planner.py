@@ -22,6 +22,7 @@ from biodist.engine.planning.presenting import checked_looks
 from biodist.engine.planning.records import Entry
 from biodist.engine.planning.robustness_jobs import noting_undegraded, with_degraded
 from biodist.engine.planning.scoring_jobs import fusion_job, renormalises, scores_job
+from biodist.engine.planning.sharing import with_shared_distances
 from biodist.engine.planning.source import Source, labelled, scenarios
 from biodist.errors import SettingError, suggest, under
 from biodist.methods.part import Part
@@ -86,7 +87,7 @@ def make_plan(study: Study, spread: Spread = lambda root: map) -> Plan:
     arguments["used"] = provenance(chain(*variants.values()), regions, degrading)
     arguments |= {"papers": study.report.papers, "resolved": study.model_dump(mode="json", exclude=_RUN_ONLY)}
     report = Job("report", "the study", arguments, {"layout": _report_layout()})
-    plan.jobs = {job.name: job for job in report.lineage()}
+    plan.jobs = with_shared_distances({job.name: job for job in report.lineage()})
     return plan
 
 

@@ -1,5 +1,6 @@
 """Saving and opening labelled arrays as zarr stores, with a checksum on every chunk."""
 
+import os
 import uuid
 import warnings
 from collections.abc import Iterator
@@ -19,19 +20,25 @@ from zarr.codecs import BloscCodec, Crc32cCodec
 from zarr.storage import LocalStore, MemoryStore, StorePath
 
 from biodist import variables as v
+from biodist.engine.storage.layers import LAYERS, Digests, Layer, LayeredArray, places_in
 from biodist.engine.storage.receipts import FORMAT, check_format
 from biodist.errors import DamagedStore
 from biodist.steps.lazy import AXES, BLOCK_BYTES, Blocks, compute, row_bytes, rows_in, spans
 
+_DIGEST = "_digest"
 _CHECKED = Crc32cCodec()
 _SPARSE: Any = [BloscCodec(cname="lz4", shuffle="noshuffle"), _CHECKED]
 _WRITE_ALL: Any = {"write_empty_chunks": True}
 warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")  # xarray expects it all the same.
 
 
-def save_store(values: xr.Dataset | xr.DataArray, path: Path) -> xr.Coordinates:
-    """Compute and write a step's result, each block by the task that made it. Returns its labels, computed."""
+def save_store(values: xr.Dataset | xr.DataArray, path: Path, digests: Digests | None = None) -> None:
+    """Compute and write a step's result, each block by the task that made it.
+
+    With `digests` for its rows, it can serve as a layer of a later store.
+    """
     dataset = values.to_dataset() if isinstance(values, xr.DataArray) else values
+    dataset = dataset.assign_coords({side + _DIGEST: (side, own) for side, own in (digests or {}).items()})
     lazy = {str(name): variable.data for name, variable in dataset.variables.items() if variable.chunks}
     for name, array in dataset.data_vars.items():
         is_sparse = name == v.OUTLINE or (name != v.IMAGE and array.dtype.kind != "f")
@@ -49,28 +56,67 @@ def save_store(values: xr.Dataset | xr.DataArray, path: Path) -> xr.Coordinates:
     attributes = {"biodist_format": FORMAT, "coordinates": " ".join(map(str, labels.coords)), **dataset.attrs}
     zarr.create_group(str(path), attributes=attributes)
     zarr.consolidate_metadata(str(path), zarr_format=3)
-    return labels.coords
 
 
 def open_store(path: Path) -> xr.Dataset:
     """With its labels in memory. Its variables read only what is asked of them, and pickle as their path."""
+    attributes, arrays = _contents(path)
+    coordinates, is_layered = attributes.pop("coordinates").split(), attributes.pop(LAYERS, None)
+    labels = {
+        name: (arrays[name].metadata.dimension_names, label_of(path, name).copy())
+        for name in sorted(coordinates)
+        if not name.endswith(_DIGEST)
+    }
+    if is_layered:
+        return xr.Dataset(_layered_variables(path), labels, attributes)
+    variables = {
+        name: _variable(array, _StoredArray(path / name, array.shape, array.dtype))
+        for name, array in arrays.items()
+        if name not in coordinates
+    }
+    return xr.Dataset(variables, labels, attributes)
+
+
+def _contents(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     with _reading(path, "zarr.json"):
         group = zarr.open_group(_WholeStore(path, read_only=True), mode="r", zarr_format=3)
     attributes: dict[str, Any] = dict(group.attrs)
     check_format(attributes.pop("biodist_format"), path)
-    coordinates, labels, variables = attributes.pop("coordinates").split(), {}, {}
-    for name, array in sorted(group.arrays()):
-        dimensions = array.metadata.dimension_names  # type: ignore[union-attr]
-        if name in coordinates:
-            labels[name] = dimensions, _label(path, name).copy()
-        else:
-            stored = indexing.LazilyIndexedArray(_StoredArray(path / name, array.shape, array.dtype))
-            encoding = {"preferred_chunks": dict(zip(dimensions or (), array.chunks, strict=True))}
-            variables[name] = xr.Variable(dimensions, stored, encoding=encoding)
-    return xr.Dataset(variables, labels, attributes)
+    return attributes, dict(sorted(group.arrays()))
 
 
-def _label(path: Path, name: str) -> np.ndarray:
+def _variable(like: Any, values: BackendArray) -> xr.Variable:
+    dimensions = like.metadata.dimension_names
+    chunks = (like.chunks[0], *values.shape[1:]) if isinstance(values, LayeredArray) else like.chunks
+    encoding = {"preferred_chunks": dict(zip(dimensions, chunks, strict=True))}
+    return xr.Variable(dimensions, indexing.LazilyIndexedArray(values), encoding=encoding)
+
+
+def _layered_variables(path: Path) -> dict[str, xr.Variable]:
+    digests, layers, variables = digests_of(path), layers_of(path), {}
+    places = [places_in(digests_of(layer), digests) for layer in layers]
+    attributes, arrays = _contents(layers[0])
+    for name in sorted(arrays.keys() - attributes["coordinates"].split()):
+        first = arrays[name]
+        parts = [_StoredArray(layer / name, dtype=first.dtype).read for layer in layers]
+        shape = (*map(len, digests.values()), *first.shape[len(digests) :])
+        variables[name] = _variable(first, LayeredArray(list(map(Layer, parts, places)), shape, first.dtype))
+    return variables
+
+
+def layers_of(path: Path) -> list[Path]:
+    """The plain stores that hold a store's values: its layers, or else itself."""
+    return [Path(os.path.normpath(path / layer)) for layer in attributes_of(path).get(LAYERS, ["."])]
+
+
+def digests_of(path: Path) -> Digests:
+    """Those that it was saved with."""
+    names = [name for name in attributes_of(path)["coordinates"].split() if name.endswith(_DIGEST)]
+    return {name.removesuffix(_DIGEST): label_of(path, name) for name in names}
+
+
+def label_of(path: Path, name: str) -> np.ndarray:
+    """One coordinate's values, which must not be changed."""
     with _reading(path, name):
         files = tuple((key, (path / name / key).read_bytes()) for key in ("zarr.json", "c/0"))
         return _decoded(files)
@@ -89,7 +135,8 @@ def _decoded(files: tuple[tuple[str, bytes], ...]) -> np.ndarray:
 
 def attributes_of(path: Path) -> dict[str, Any]:
     """Without opening the store's arrays."""
-    return dict(zarr.open_group(str(path), mode="r", zarr_format=3, use_consolidated=False).attrs)
+    with _reading(path, "zarr.json"):
+        return dict(zarr.open_group(str(path), mode="r", zarr_format=3, use_consolidated=False).attrs)
 
 
 def on_dask(stored: xr.Dataset) -> xr.Dataset:
@@ -170,8 +217,11 @@ class _StoredArray(BackendArray):
         return zarr.Array(zarr.AsyncArray(opened.metadata, StorePath(store), config=_WRITE_ALL))
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> np.ndarray:
+        return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER, self.read)
+
+    def read(self, key: tuple) -> np.ndarray:
         with _reading(self.path.parent, self.path.name):
-            return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER, self._read)
+            return self._read(key)
 
     def _read(self, key: tuple) -> np.ndarray:
         rows, *others = key

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 from biodist.engine.publishing import PRIVATE
 from biodist.engine.storage.receipts import read_receipt
 from biodist.errors import BiodistError
+from biodist.files import write_whole
 from biodist.paths import expanded
 
 INDEX = "stores/index.json"
@@ -101,6 +103,16 @@ class Output:
         for path in sorted(self.stores.glob("*.json")):
             if _RECEIPT.fullmatch(path.name) and (receipt := read_receipt(path)):
                 yield self.stores / receipt["store"], receipt
+
+    def disown(self, kin: str) -> None:
+        """Let no store of this kin that is here now lend its rows: a user's code has changed since it was made."""
+        (self.private / "disowned").mkdir(exist_ok=True)
+        write_whole(self.private / "disowned" / kin, str(time.time()).encode())
+
+    def disowned_at(self, kin: str) -> float:
+        """When that last happened."""
+        mark = self.private / "disowned" / kin
+        return float(mark.read_bytes()) if mark.exists() else 0.0
 
     @property
     def is_unfinished(self) -> bool:

@@ -12,6 +12,7 @@ from dask.delayed import Delayed
 
 from biodist import variables as v
 from biodist.engine.storage.arrays import open_store, save_store
+from biodist.engine.storage.layers import Digests
 from biodist.engine.storage.receipts import receipt_of
 from biodist.engine.storage.stored_model import MODEL, StoredModel
 from biodist.errors import BiodistError
@@ -22,15 +23,14 @@ from biodist.steps.lazy import compute
 _RECORDS: dict[type[Measured], str] = {Rates: "evaluation.json", Breakdown: "breakdown.json"}
 
 
-def save_product(product: xr.Dataset | xr.DataArray | Delayed | Measured, folder: Path) -> Any:
-    """Returns the labels of arrays, which may have been lazy until now."""
+def save_product(product: xr.Dataset | xr.DataArray | Delayed | Measured, folder: Path, digests: Digests) -> None:
+    """Compute it and fill an empty folder. Arrays are saved with the `digests` of their rows."""
     if isinstance(product, Measured):
         (folder / _RECORDS[type(product)]).write_text(product.model_dump_json(), encoding="utf-8")
     elif isinstance(product, Delayed):
         compute(dask.delayed(_write_model)(product, folder / MODEL))
     else:
-        return save_store(product, folder)
-    return None
+        save_store(product, folder, digests)
 
 
 def open_product(store: Path) -> Any:

@@ -13,8 +13,8 @@ from biodist.errors import BiodistError
 from biodist.files import write_whole
 from biodist.sources import fingerprint
 
-FORMAT = 1
-_ZARR_FILE = re.compile(r"(\w+/)?(zarr\.json|c(/\d+)+)")
+FORMAT = 2
+_ZARR_FILE = re.compile(r"(layer\d/)?(\w+/)?(zarr\.json|c(/\d+)+)")
 
 
 def check_format(version: int, path: Path) -> None:
@@ -90,6 +90,12 @@ def damage(store: Path, receipt: dict[str, Any]) -> str | None:
         except OSError:
             return f"{name} is missing"
         receipt["files"][name] = [checksum, *now]
+    for name, finished in receipt.get("rests_on", {}).items():
+        under = read_receipt(store.with_name(name))
+        if not under or under["finished"] != finished:
+            return f"it rests on {name}, which was removed"
+        if fault := damage(store.with_name(name), under | {"rests_on": {}}):
+            return f"it rests on {name}, whose {fault}"
     return None
 
 

@@ -1,0 +1,1 @@
+"""Computing only what no earlier store holds."""
