@@ -61,6 +61,10 @@ class Progress:
             line += f": {task.completed:.0f} of {task.total} tasks, about {timedelta(seconds=task.time_remaining)} left"
         print(line, file=self._stream, flush=True)
 
+    def say(self, line: str) -> None:
+        """Above the bars, if there are any."""
+        self._bars.console.out(line, highlight=False)
+
     def close(self) -> None:
         if not self._bars.disable:
             self._bars.stop()

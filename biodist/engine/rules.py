@@ -6,6 +6,7 @@ Reading the Snakefile only plans, so `--dag`, `--summary` and `--dry-run` neithe
 import atexit
 import os
 import signal
+import socket
 import sys
 import tempfile
 import threading
@@ -21,6 +22,7 @@ from snakemake.io import ancient
 from snakemake.ioflags import update
 
 from biodist.collector import spare_the_collector
+from biodist.engine import demands
 from biodist.engine.planning.jobs import PRODUCTS, Job
 from biodist.engine.run import Run
 from biodist.engine.storage.output import AGAIN
@@ -32,7 +34,6 @@ from biodist.study.configured import study_of
 
 PLANNERS = "BIODIST_PLANNERS"
 """Through this variable, a job in a process of its own learns that its parent has planned the same study."""
-_STACK_MB = 600
 
 
 class _AlreadyExplained(SystemExit, SpawnedJobError):
@@ -41,9 +42,10 @@ class _AlreadyExplained(SystemExit, SpawnedJobError):
 
 def _is_child(output: str) -> bool:
     planners = dict(entry.split("=") for entry in os.environ[PLANNERS].split(",") if entry)
-    planner = planners.setdefault(fingerprint([str(Path.cwd()), output]), str(os.getpid()))
+    process = fingerprint([socket.gethostname(), os.getpid()])
+    planner = planners.setdefault(fingerprint([str(Path.cwd()), output]), process)
     os.environ[PLANNERS] = ",".join(map("=".join, planners.items()))
-    return planner != str(os.getpid())
+    return planner != process
 
 
 @contextmanager
@@ -151,8 +153,18 @@ class Rules:
         return self._job(wildcards).threads
 
     def memory(self, each_thread: int) -> Callable[..., int]:
-        """Megabytes for the libraries and for each thread's blocks, and as much again with each retry."""
-        return lambda wildcards, threads, attempt: (_STACK_MB + each_thread * threads) * attempt
+        """Megabytes, given those of each thread's blocks, and as many again with each retry."""
+        return lambda wildcards, threads, attempt: (
+            demands.megabytes(self._job(wildcards), each_thread * threads) * attempt
+        )
+
+    def runtime(self, wildcards: Any, threads: int, attempt: int) -> int:
+        """Minutes, and as many again with each retry."""
+        return demands.minutes(self._job(wildcards), threads) * attempt
+
+    def gpus(self, wildcards: Any) -> int:
+        """One for a descriptor that has asked for it."""
+        return int(demands.needs_gpu(self._job(wildcards)))
 
     @property
     def report(self) -> list:

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
+from biodist.engine.demands import needs_gpu
 from biodist.engine.pending import forced_jobs, reasons, survey
 from biodist.engine.planning.jobs import COMPARING, DESCRIBING, Job
 from biodist.engine.planning.plan import Plan
@@ -18,7 +19,7 @@ from biodist.engine.storage.output import RANKING, Output
 from biodist.engine.storage.receipts import read_receipt, receipt_of, remove
 from biodist.engine.system_errors import in_words
 from biodist.engine.workers import choice
-from biodist.engine.workers.interface import Meter, Workers
+from biodist.engine.workers.interface import Meter, RunControl, Workers
 from biodist.errors import BiodistError, DamagedStore, under
 from biodist.study.document import Document
 from biodist.study.models import Study
@@ -122,7 +123,8 @@ class Run:
         with self._explaining_failure(f"{job.label}: "), progress.job(f"{job.stage} {job.label}", self._go_on) as meter:
             if old := read_receipt(store):
                 remove(store, old)
-            with self._computing(meter, self.output.new_draft() if job.stage in DESCRIBING + COMPARING else None):
+            timings = self.output.new_draft() if job.stage in DESCRIBING + COMPARING else None
+            with self._computing(meter, timings, needs_gpu(job)):
                 self._builder.build(job, step, meter, afresh)
 
     def publish(self) -> None:
@@ -146,18 +148,27 @@ class Run:
         if self.stopped:
             raise self.stopped
 
+    def _say(self, line: str) -> None:
+        if self._progress:
+            self._progress.say(line)
+        else:
+            print(line, file=self._terminal or sys.stderr, flush=True)
+
     @cached_property
     def _workers(self) -> Workers:
-        workers = choice.start(choice.chosen(self.study.scheduler), self.cores)
+        scheduler = choice.chosen(self.study.scheduler, self._is_child)
+        workers = choice.start(
+            scheduler, self.cores, RunControl(self._go_on, self.stop, self._say), self.output.private
+        )
         self._closing.callback(workers.close)
         return workers
 
     @contextmanager
-    def _computing(self, meter: Meter, timings: Path | None = None) -> Iterator[None]:
+    def _computing(self, meter: Meter, timings: Path | None = None, gpu: bool = False) -> Iterator[None]:
         from biodist.steps.lazy import Workplace, workplace
 
         before = workplace.set(
-            Workplace(partial(self._workers.get, meter), self._workers.count, self.study.chunk, timings)
+            Workplace(partial(self._workers.get, meter, gpu=gpu), self._workers.count, self.study.chunk, timings)
         )
         try:
             yield
@@ -190,8 +201,9 @@ class Run:
                 roots = [data.samples.origin for data in self.plan.datasets.values()]
                 # A new folder, so that a worker's own output folder of the same name does not pass.
                 self._workers.check([self.output.new_draft(), *(root for root in roots if isinstance(root, Path))])
-                with self._computing(Meter()):
-                    check_space([self.plan.jobs[name] for name in self.pending if not self._is_child], self.output.path)
+                jobs = [self.plan.jobs[name] for name in self.pending if not self._is_child]
+                with self._computing(Meter(), gpu=any(map(needs_gpu, jobs))):
+                    check_space(jobs, self.output.path)
                 self._builder = Builder(self.plan, self.output, self._checks)
                 self._progress = Progress(self._terminal or sys.stderr, len(self.pending), self._terminal is not None)
                 self._closing.callback(self._progress.close)

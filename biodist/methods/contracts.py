@@ -98,6 +98,7 @@ class Needs:
     matcher: str | None = None
     pin: Callable[..., Pinned] | None = None
     shown: Callable[[np.ndarray], np.ndarray] | None = None
+    gpu: bool | Callable[..., bool] = False
     learns: bool = False
     """Whether it has `fit` and `transform`."""
 
@@ -120,6 +121,7 @@ def descriptor(
     matcher: str | None = None,
     pin: Callable[..., Pinned] | None = None,
     shown: Callable[[np.ndarray], np.ndarray] | None = None,
+    gpu: bool | Callable[..., bool] = False,
 ) -> Callable[[Function], Function]:
     """Ask for more than one grey image. A descriptor that needs no more needs no decorator.
 
@@ -143,8 +145,10 @@ def descriptor(
         Called with the settings when a study is planned, to say what else decides the results.
     shown
         From one image's bit codes to what `biodist explain` draws, if they are not laid out like the image.
+    gpu
+        On a cluster, run only on workers that offer a GPU. It may be a function of the settings.
     """
-    return _declaring(Needs(colour, stack, bits, threadsafe, check, matcher=matcher, pin=pin, shown=shown))
+    return _declaring(Needs(colour, stack, bits, threadsafe, check, matcher=matcher, pin=pin, shown=shown, gpu=gpu))
 
 
 def matcher(*, bits: bool = False, masks: bool = False, threadsafe: bool = False) -> Callable[[Function], Function]:

@@ -133,6 +133,12 @@ class Part:
     def needs(self) -> Needs:
         return needs_of(self.kind, self.code.load())
 
+    @cached_property
+    def needs_gpu(self) -> bool:
+        """Whether it has asked for one, with these settings."""
+        gpu = self.needs.gpu
+        return bool(gpu(**self.settings) if callable(gpu) else gpu)
+
     @property
     def is_built_in(self) -> bool:
         return isinstance(self.code, BuiltInCode)

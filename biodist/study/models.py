@@ -5,17 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
 from biodist.measures.settings import Evaluation
-from biodist.study.section import Section
-
-
-def _not_a_switch(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("Input should be a number")
-    return value
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+from biodist.study.batch_systems import Scheduler
+from biodist.study.section import Count, Names, Section, listed, not_a_switch
 
 
 def _unwrapped(value: Any) -> Any:
@@ -26,24 +17,22 @@ def _enhancements(value: Any) -> Any:
     """One list of steps, or a sweep as a list of such lists. An empty one may be written `none`."""
 
     def steps(written: Any) -> Any:
-        return [] if written is None or written == "none" else _listed(written)
+        return [] if written is None or written == "none" else listed(written)
 
     values = _unwrapped(value)
     has_lists = isinstance(values, list) and any(
         item is None or item == "none" or isinstance(item, list) for item in values
     )
-    return [steps(item) for item in _listed(values)] if has_lists or values is not value else steps(value)
+    return [steps(item) for item in listed(values)] if has_lists or values is not value else steps(value)
 
 
-Count = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_not_a_switch)]
 Size = tuple[Count, Count]
 Seed = Annotated[int, Field(ge=0)]
-Names = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str | int] | str | int)]
 Weights = list[Annotated[float, Field(gt=0, allow_inf_nan=False)]]
 Levels = Annotated[
-    list[Annotated[int | FiniteFloat, BeforeValidator(_not_a_switch)]],
+    list[Annotated[int | FiniteFloat, BeforeValidator(not_a_switch)]],
     Field(min_length=1, max_length=100),
-    BeforeValidator(_listed, json_schema_input_type=list[float] | float),
+    BeforeValidator(listed, json_schema_input_type=list[float] | float),
 ]
 Step = str | dict[str, Any]
 """A part's name, or `{name: ..., setting: value, ...}`."""
@@ -234,7 +223,7 @@ class Multimodal(Section):
 
     parts: dict[str, str] = Field(min_length=2, description="From each dataset to its method.")
     fusion: Annotated[
-        list[Rule], Field(min_length=1), BeforeValidator(_listed, json_schema_input_type=list[Rule] | Rule)
+        list[Rule], Field(min_length=1), BeforeValidator(listed, json_schema_input_type=list[Rule] | Rule)
     ]
     weights: dict[str, Annotated[float, Field(gt=0, allow_inf_nan=False)]] | None = Field(
         None, description="For weighted-sum, from each dataset to its weight. Learnt if absent."
@@ -243,7 +232,7 @@ class Multimodal(Section):
     seed: Seed = 0
 
 
-Inches = Annotated[float, Field(ge=1, le=30), BeforeValidator(_not_a_switch)]
+Inches = Annotated[float, Field(ge=1, le=30), BeforeValidator(not_a_switch)]
 FigureKind = Literal["det", "roc", "cmc", "open-set", "scores", "ranking", "sweep", "enrol", "robustness", "quality"]
 
 
@@ -270,7 +259,7 @@ class Study(Section):
     """A whole study file."""
 
     output: str = Field("results", description="The folder for stores and results.")
-    scheduler: str | None = Field(None, description="threads, processes, an address or a scheduler file.")
+    scheduler: Scheduler = Field(None, description="threads, processes, an address, a scheduler file or {slurm: ...}.")
     chunk: Count | None = Field(None, description="Images for each task. It changes no result.")
     datasets: dict[str, Dataset] = Field(min_length=1)
     methods: dict[str, Method] = {}

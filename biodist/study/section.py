@@ -1,11 +1,27 @@
 """What all sections of a study share: unknown keys are refused, and faults are put in words."""
 
 import reprlib
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from biodist.errors import SettingError, suggest
+
+
+def not_a_switch(value: Any) -> Any:
+    """pydantic would take true for 1."""
+    if isinstance(value, bool):
+        raise ValueError("Input should be a number")
+    return value
+
+
+def listed(value: Any) -> Any:
+    """One value stands for a list of it."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Count = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(not_a_switch)]
+Names = Annotated[list[str], BeforeValidator(listed, json_schema_input_type=list[str | int] | str | int)]
 
 
 class Section(BaseModel):
@@ -50,6 +66,8 @@ def _explained(error: ValidationError, root: type[BaseModel]) -> SettingError:
         known = section.get("properties", {})
         section = known.get(key) or section.get("additionalProperties") or {}
         section = section if isinstance(section, dict) else {}
+    if isinstance(inner := fault.get("ctx", {}).get("error"), SettingError):  # From a section that was parsed alone.
+        return SettingError((*keys, *inner.keys), inner.problem)
     if fault["type"] == "extra_forbidden":
         hint = "Put a space after the colon." if ":" in str(keys[-1]) else suggest(str(keys[-1]), known)
         return SettingError(tuple(keys), f"Unknown key. {hint}")

@@ -9,6 +9,8 @@ rule describe:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=200),
+        runtime=study.runtime,
+        gpu=study.gpus,
     params:
         purpose=study.purpose,
     message:
@@ -30,6 +32,7 @@ rule load:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=4000),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -50,7 +53,9 @@ rule fit:
         study.log("fit"),
     threads: study.threads
     resources:
-        mem_mb=study.memory(each_thread=4000),
+        mem_mb=study.memory(each_thread=1000),
+        runtime=study.runtime,
+        gpu=study.gpus,
     params:
         purpose=study.purpose,
     message:
@@ -72,6 +77,7 @@ rule project:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=500),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -93,6 +99,7 @@ rule select:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=100),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -114,6 +121,8 @@ rule degrade:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=200),
+        runtime=study.runtime,
+        gpu=study.gpus,
     params:
         purpose=study.purpose,
     message:

@@ -9,6 +9,7 @@ rule acquire:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=200),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -30,6 +31,7 @@ rule enhance:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=100),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -51,6 +53,7 @@ rule sheets:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=200),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -72,6 +75,7 @@ rule assess:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=100),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:

@@ -9,6 +9,7 @@ rule evaluate:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=300),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -30,6 +31,7 @@ rule report:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=300),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -50,7 +52,7 @@ rule publish:
         study.run.output.logs / "publish.log",
     localrule: True
     resources:
-        mem_mb=study.memory(each_thread=0),
+        mem_mb=600,
     message:
         "publish the results"
     run:
@@ -68,6 +70,7 @@ rule break_down:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=300),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:

@@ -9,6 +9,7 @@ rule score:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=800),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -30,6 +31,7 @@ rule score_pairs:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=800),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -51,6 +53,7 @@ rule load_scores:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=800),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -72,6 +75,7 @@ rule classify:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=2500),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -93,6 +97,7 @@ rule cross_fit:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=200),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -114,6 +119,7 @@ rule normalise:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=200),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -135,6 +141,7 @@ rule weigh:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=300),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -156,6 +163,7 @@ rule fit_fusion:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=300),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:
@@ -177,6 +185,7 @@ rule fuse:
     threads: study.threads
     resources:
         mem_mb=study.memory(each_thread=600),
+        runtime=study.runtime,
     params:
         purpose=study.purpose,
     message:

@@ -1,8 +1,12 @@
 """Which workers a run uses."""
 
-from biodist.engine.workers.interface import Workers
+import os
+from pathlib import Path
+
+from biodist.engine.workers.interface import RunControl, Workers
 from biodist.errors import BiodistError, suggest
 from biodist.paths import expanded
+from biodist.study.batch_systems import BatchSystem
 
 _LOCAL = {
     "threads": "threads",
@@ -10,12 +14,16 @@ _LOCAL = {
     "processes": "processes",
     "multiprocessing": "processes",
 }
+_JOB_VARIABLES = {"slurm": "SLURM_JOB_ID", "pbs": "PBS_JOBID", "lsf": "LSB_JOBID", "sge": "JOB_ID"}
 
 
-def chosen(setting: str | None) -> str:
-    """`threads`, `processes` or an address: from the study or else from dask's own settings."""
+def chosen(setting: str | BatchSystem | None, is_child: bool = False) -> str | BatchSystem:
+    """`threads`, `processes`, an address or a batch system: from the study or else from dask's own settings."""
     import dask
 
+    if isinstance(setting, BatchSystem):
+        # A job that Snakemake's own executor has submitted has its cores already.
+        return "threads" if is_child and _JOB_VARIABLES[setting.name] in os.environ else setting
     keys = ("scheduler-address", "scheduler-file", "scheduler")
     name = setting or next(filter(None, (dask.config.get(key, None) for key in keys)), "threads")
     if name.lower() in _LOCAL:
@@ -31,12 +39,16 @@ def chosen(setting: str | None) -> str:
     return address_in(expanded(name))
 
 
-def start(name: str, cores: int) -> Workers:
-    """Those that `chosen` has named."""
+def start(name: str | BatchSystem, cores: int, control: RunControl, shared: Path) -> Workers:
+    """Those that `chosen` has named. A batch system's jobs keep their files below `shared`."""
+    if isinstance(name, BatchSystem):
+        from biodist.engine.workers.batch import BatchCluster
+
+        return BatchCluster(name, control, shared)
     if name not in _LOCAL:
         from biodist.engine.workers.cluster import Cluster
 
-        return Cluster(name)
+        return Cluster(name, control)
     from biodist.engine.workers.pools import Processes, Threads
 
     return Threads(cores) if name == "threads" else Processes(cores)

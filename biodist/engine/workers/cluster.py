@@ -1,24 +1,31 @@
-"""Workers of a dask cluster that the user has started."""
+"""Workers of a dask cluster. They may come late and leave early, so a run waits for them, and says so."""
 
 import asyncio
 import json
-import uuid
+import logging
+import threading
+import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from dask.core import flatten
-from distributed import Client, KilledWorker, Security, WorkerPlugin, as_completed, connect, get_task_stream
-from distributed.client import FutureCancelledError
+from dask.local import nested_get
+from distributed import Client, KilledWorker, Security, as_completed, connect, get_task_stream
 
-from biodist.engine.workers.interface import Meter
-from biodist.errors import BiodistError, some
-from biodist.sources import library_versions, loaded_code
+from biodist.engine.workers.admission import Admission
+from biodist.engine.workers.interface import Meter, RunControl
+from biodist.errors import BiodistError
 
+GPU = "GPU"
+"""The dask resource that a descriptor asks for, by the name that dask's manual and dask-cuda give it."""
 _ANSWER_SECONDS = 5
-_FIRST_WORKER_SECONDS = 20
+_LOOK_SECONDS = 1.0
+_REMINDER_SECONDS = 600
+_FIRST_GPU_SECONDS = 20
 
 
 def address_in(scheduler_file: Path) -> str:
@@ -31,116 +38,157 @@ def address_in(scheduler_file: Path) -> str:
     )
 
 
-async def _greet(address: str) -> None:
+def silence_dask(restoring: ExitStack) -> None:
+    """dask logs a traceback for each lost connection. What matters of that is put in words here."""
+    for name in ("distributed", "tornado.application", "asyncio"):
+        logger = logging.getLogger(name)
+        restoring.callback(vars(logger).update, handlers=logger.handlers, propagate=logger.propagate)
+        logger.handlers, logger.propagate = [logging.NullHandler()], False
+
+
+async def _greet(address: str, security: Security) -> None:
     """A Client waits for ever on a port that accepts it and then says nothing."""
-    connection = await connect(address, **Security().get_connection_args("client"))
+    connection = await connect(address, **security.get_connection_args("client"))
     await connection.close()
 
 
-class Cluster:
-    """The workers behind a scheduler's address."""
+def _in_background(function: Callable[[], Any]) -> Future:
+    """Unlike an executor's thread, this one does not hold up the end of the process."""
 
-    def __init__(self, address: str) -> None:
-        self._address, self._topic = address, ""
+    def call() -> None:
         try:
-            with ThreadPoolExecutor(1) as aside:  # Snakemake runs an event loop of its own in this thread.
-                aside.submit(asyncio.run, asyncio.wait_for(_greet(address), _ANSWER_SECONDS)).result()
-            self._client = Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
-            raise BiodistError(
-                f"The dask scheduler at {address} does not answer ({str(error) or 'timed out'}). "
-                "Check that it is running, and the "
-                "address and TLS settings; or use `scheduler: threads`."
-            ) from None
-        try:
-            self._client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
-        except TimeoutError:
-            self.close()
-            raise BiodistError(f"The dask scheduler at {address} has no workers. Start some, and run again.") from None
-        self.count = sum(self._client.nthreads().values())
+            outcome.set_result(function())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    outcome: Future = Future()
+    threading.Thread(target=call, daemon=True).start()
+    return outcome
+
+
+class Cluster:
+    """The workers behind a scheduler's address.
+
+    A thread looks at them every second while there is work, and stops the run if waiting cannot help.
+    """
+
+    def __init__(self, address: str, control: RunControl, security: Security | None = None) -> None:
+        self._address, self._control, self._is_closing = address, control, threading.Event()
+        self._wishes: list[bool] = []
+        """For each computation under way, whether it needs a GPU."""
+        self._has_seen_gpu, self._gpu_missed_at = False, 0.0
+        self._notice, self._noticed_at, self._last_result_at = "", 0.0, 0.0
+        with ExitStack() as closing:
+            silence_dask(closing)
+            try:
+                security = security or Security()
+                greeting = asyncio.wait_for(_greet(address, security), _ANSWER_SECONDS)
+                _in_background(partial(asyncio.run, greeting)).result()  # Snakemake has an event loop in this thread.
+                self._client = Client(address, timeout=_ANSWER_SECONDS, set_as_default=False, security=security)
+                closing.callback(self._client.close)
+                self.count = max(1, sum(self._client.nthreads().values()))
+            except (OSError, ValueError, TypeError, RuntimeError) as error:
+                raise BiodistError(
+                    f"The dask scheduler at {address} does not answer ({str(error) or 'timed out'}). "
+                    "Check that it is running, and the address and TLS settings; or use `scheduler: threads`."
+                ) from None
+            self._admission = Admission(self._client)
+            closing.callback(self._admission.end)
+            self._closing = closing.pop_all()
+        self._watcher = _in_background(self._watch)
 
     def check(self, paths: Sequence[Path]) -> None:
-        fault, names = _inspection(), [str(path.absolute()) for path in paths]
-        _refuse(self._client.run(fault, names))
-        if found := self._client.run_on_scheduler(fault, []):
-            raise BiodistError(f"The scheduler at {self._address} {found}.")
-        self._forget_plugin()
-        self._topic = topic = f"biodist-{uuid.uuid4().hex}"
+        self._patiently(partial(self._admission.begin, paths))
 
-        class Welcome(WorkerPlugin):
-            """Runs on each worker, also one that joins later. Its word arrives before that worker's results."""
+    def get(self, meter: Meter, graph: Any, keys: Any, gpu: bool = False, **options: Any) -> Any:
+        self._wishes.append(gpu)
+        try:
+            return self._patiently(partial(self._compute, meter, dict(graph.__dask_graph__()), keys, gpu))
+        finally:
+            self._wishes.remove(gpu)
 
-            def setup(self, worker: Any) -> None:
-                if found := fault(names):
-                    worker.log_event(topic, {worker.address: found})
-                else:
-                    from biodist.engine.workers.interface import prepare_worker
+    def close(self) -> None:
+        self._is_closing.set()
+        wait([self._watcher], _ANSWER_SECONDS)
 
-                    prepare_worker()
+    def _patiently(self, function: Callable[[], Any]) -> Any:
+        """Any call to the cluster may block for good, but a run that is asked to stop does so at once."""
+        outcome = _in_background(function)
+        while not wait([outcome], 0.1).done:
+            self._control.go_on()
+        if outcome.exception() and self._client.status != "running":
+            self._control.stop(self._loss())
+            self._control.go_on()
+        return outcome.result()
 
-        self._client.register_plugin(Welcome(), name=topic)
-
-    def get(self, meter: Meter, graph: Any, keys: Any, **options: Any) -> Any:
-        tasks = dict(graph.__dask_graph__())
+    def _compute(self, meter: Meter, tasks: dict, keys: Any, gpu: bool) -> Any:
+        results = {}
         with get_task_stream(self._client) as stream:
-            nested = self._client.get(tasks, keys, sync=False)
-            futures = list(flatten(nested))
+            futures = list(flatten([self._client.get(tasks, keys, sync=False, resources={GPU: 1} if gpu else None)]))
             try:
                 meter.expect(len(futures))
-                for _ in as_completed(futures, loop=self._client.loop, with_results=True):
-                    meter.advance()
-                results = self._client.gather(nested)
+                # Each result is fetched at once, or a worker that leaves would take its finished work with it.
+                for batch in as_completed(futures, loop=self._client.loop).batches():
+                    for future, result in zip(batch, self._client.gather(batch), strict=True):
+                        results[future.key], self._last_result_at = result, time.monotonic()
+                        future.release()
+                        meter.advance()
             except KilledWorker:
-                raise BiodistError("One task has killed several workers. Give the workers more memory.") from None
-            except FutureCancelledError:
-                raise BiodistError(f"The scheduler at {self._address} was lost. Restart it and run again.") from None
-            except Exception:
-                self._refuse_latecomers()
-                raise
+                raise BiodistError(
+                    "Several workers ended while they held one task. It may crash them or need more memory. If they "
+                    "left at their wall time, start them with a `--lifetime` below that."
+                ) from None
             finally:
                 for future in futures:
                     future.release()
-        self._refuse_latecomers()
+                self._admission.refuse_latecomers()
         spans = [span for task in stream.data if task["key"] in tasks for span in task["startstops"]]
         meter.seconds += sum(span["stop"] - span["start"] for span in spans if span["action"] == "compute")
-        return results
+        return nested_get(keys, results)
 
-    def _refuse_latecomers(self) -> None:
-        events = self._client.get_events(self._topic) if self._topic else ()
-        _refuse({worker: found for _, event in events for worker, found in event.items() if worker != "worker"})
+    def _loss(self) -> BiodistError:
+        return BiodistError(
+            f"The scheduler at {self._address} was lost. Restart it and run again; finished steps are kept."
+        )
 
-    def _forget_plugin(self) -> None:
-        if self._topic and self._client.status == "running":
-            with suppress(OSError):
-                self._client.unregister_worker_plugin(self._topic)
+    def _watch(self) -> None:
+        """It also closes the client, which takes long if the scheduler has gone."""
+        with self._closing:
+            while not self._is_closing.wait(_LOOK_SECONDS):
+                try:
+                    if self._wishes:
+                        self._look(list(self._client.scheduler_info(n_workers=-1)["workers"].values()))
+                except Exception as error:
+                    is_lost = isinstance(error, OSError) or self._client.status != "running"
+                    self._control.stop(self._loss() if is_lost else error)
 
-    def close(self) -> None:
-        self._forget_plugin()
-        self._client.close()
+    def _look(self, workers: list[dict[str, Any]]) -> None:
+        self._admission.refuse_latecomers()
+        self.count = max(self.count, sum(worker["nthreads"] for worker in workers))
+        has_gpu = any(worker["resources"].get(GPU, 0) >= 1 for worker in workers)
+        self._has_seen_gpu |= has_gpu
+        if not workers:
+            self._announce(f"Waiting for a worker: {self._why_none()}. Ctrl-C stops the run.")
+        elif True in self._wishes and not has_gpu:
+            self._await_gpu()
+        elif self._notice:
+            self._notice = ""
+            self._control.say("A worker has joined, and the run goes on.")
 
+    def _why_none(self) -> str:
+        return f"the scheduler at {self._address} has none"
 
-def _inspection() -> Callable[[list[str]], str]:
-    """A function that says what is wrong with a worker. It is nested, to be sent whole to those that lack biodist."""
-    code, libraries = loaded_code(), library_versions()
+    def _await_gpu(self) -> None:
+        """One that has left may be replaced. Otherwise the workers were probably started without the resource."""
+        self._gpu_missed_at = self._gpu_missed_at or time.monotonic()
+        if not self._has_seen_gpu and time.monotonic() - self._gpu_missed_at > _FIRST_GPU_SECONDS:
+            raise BiodistError(
+                f"A descriptor needs a GPU, and no worker at {self._address} offers one. Start those that have one "
+                f"with `dask worker --resources {GPU}=1`, and run again."
+            )
+        self._announce(f"Waiting for a worker with `--resources {GPU}=1`, which a descriptor needs.")
 
-    def fault(paths: list[str]) -> str:
-        import os
-
-        try:
-            from biodist import sources
-        except ImportError as error:
-            return f"cannot import biodist ({error}). Install the same biodist there"
-        if {sources.loaded_code(), sources.digest_of(sources.read_package())} != {code}:
-            return "has other code than this run. Install the same biodist there, and restart it"
-        for library, version in sources.library_versions().items():
-            if version != libraries[library]:
-                return f"has other code: {library} {version}, not {libraries[library]}. Match the versions"
-        unseen = [path for path in paths if not os.path.exists(path)]  # noqa: PTH110
-        return f"cannot see {unseen[0]}. Put it on a file system that all workers share" if unseen else ""
-
-    return fault
-
-
-def _refuse(faults: dict[str, str]) -> None:
-    if first := next(filter(None, faults.values()), None):
-        raise BiodistError(f"The worker {some(worker for worker in faults if faults[worker] == first)} {first}.")
+    def _announce(self, notice: str) -> None:
+        if notice != self._notice or time.monotonic() - self._noticed_at > _REMINDER_SECONDS:
+            self._notice, self._noticed_at = notice, time.monotonic()
+            self._control.say(notice)

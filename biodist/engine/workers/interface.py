@@ -17,13 +17,23 @@ class Meter:
     """Spent in its tasks, on all workers together."""
 
 
+@dataclass(frozen=True)
+class RunControl:
+    """What workers that may keep a run waiting can ask of it."""
+
+    go_on: Callable[[], None]
+    """Raises once the run is to stop."""
+    stop: Callable[[BaseException], None]
+    say: Callable[[str], None]
+
+
 class Workers(Protocol):
     """Threads, processes or a cluster. All jobs of a run share them."""
 
     count: int
 
     def get(self, meter: Meter, graph: Any, keys: Any, **options: Any) -> Any:
-        """With its first argument bound, this is a dask scheduler."""
+        """With its first argument bound, this is a dask scheduler. A cluster heeds the option `gpu`."""
 
     def check(self, paths: Sequence[Path]) -> None:
         """Refuse workers, now or when they join, that have other code or do not see these paths."""

@@ -12,6 +12,7 @@ from biodist.methods.descriptors._preprocessing import Preprocessing, own_prepro
 from biodist.methods.descriptors._weights import explained, preprocessor_folder
 
 _ONNX_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8", "tensor(uint8)": "u1"}
+_NO_GPU = "`device` is cuda, but no GPU can be used here. Run where there is one, with {}; or remove `device`."
 
 
 def _threads() -> int:
@@ -38,7 +39,7 @@ class TorchModel:
 
     size: tuple[int, ...] | None = None
 
-    def __init__(self, model: Path | str, revision: str) -> None:
+    def __init__(self, model: Path | str, revision: str, device: str) -> None:
         import torch
         from transformers import AutoModel
 
@@ -52,7 +53,10 @@ class TorchModel:
         if missing := sorted(key for key in report["missing_keys"] if "pooler." not in key):
             raise BiodistError(f"{model} lacks {len(missing)} of its weights, such as {missing[0]}. Save all of it.")
         self._untrained = {"pooler_output"} if report["missing_keys"] else set()
-        self._device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        best = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        if device == "cuda" != best:
+            raise BiodistError(_NO_GPU.format("a CUDA build of torch"))
+        self._device = best if device == "auto" else device
         self._module, self._threads = module.eval().to(self._device), _threads()
         self.channels = getattr(module.config, "num_channels", 3)
 
@@ -75,15 +79,17 @@ class TorchModel:
 class OnnxModel:
     """A graph with one input, of images whose channels come first or last."""
 
-    def __init__(self, model: Path) -> None:
+    def __init__(self, model: Path, device: str) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = _threads(), 4
-        has_gpu = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+        has_gpu = device != "cpu" and "CUDAExecutionProvider" in onnxruntime.get_available_providers()
         providers = [("CUDAExecutionProvider", {"use_tf32": 0})] * has_gpu + [("CPUExecutionProvider", {})]
         with explained(f"ONNX Runtime cannot load {model}. Export it again, or upgrade onnxruntime."):
             self._session = onnxruntime.InferenceSession(model, options, providers)
+        if device == "cuda" and "CUDAExecutionProvider" not in self._session.get_providers():
+            raise BiodistError(_NO_GPU.format("onnxruntime-gpu"))
         inputs = self._session.get_inputs()
         shape = [
             size if isinstance(size, int) and size > 0 else 0 for graph_input in inputs for size in graph_input.shape

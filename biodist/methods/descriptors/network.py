@@ -23,8 +23,8 @@ _takes_batches: dict[tuple, bool] = {}
 
 
 @lru_cache(maxsize=8)
-def _loaded(model: Path | str, revision: str) -> TorchModel | OnnxModel:
-    runtime = OnnxModel(Path(model)) if is_onnx(model) else TorchModel(model, revision)
+def _loaded(model: Path | str, revision: str, device: str) -> TorchModel | OnnxModel:
+    runtime = OnnxModel(Path(model), device) if is_onnx(model) else TorchModel(model, revision, device)
     if isinstance(model, Path) and files_digest(model) != revision:
         raise BiodistError(f"{model} has changed since this run began, or a worker sees other files. Run again.")
     return runtime
@@ -67,7 +67,11 @@ def _check(*, levels: tuple[float, float] | None, **_: object) -> None:
         raise SettingError(("levels",), "Give the value of black, and then the greater one of white.")
 
 
-@descriptor(colour="optional", stack=True, matcher="cosine", check=_check, pin=pin_weights)
+def _is_on_gpu(*, device: str, **_: object) -> bool:
+    return device == "cuda"
+
+
+@descriptor(colour="optional", stack=True, matcher="cosine", check=_check, pin=pin_weights, gpu=_is_on_gpu)
 def network(
     images: np.ndarray,
     *,
@@ -81,12 +85,13 @@ def network(
     bgr: bool = False,
     levels: tuple[FiniteFloat, FiniteFloat] | None = None,
     batch: Annotated[int, Field(ge=1, le=4096)] = 16,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
 ) -> np.ndarray:
     """A pretrained network's embedding, through transformers or ONNX Runtime: a vector for `cosine`.
 
     For example, `descriptor: {name: network, model: facebook/dinov2-small}`. A hub's model or a folder needs
-    `pip install ".[networks]"`, and an ONNX file `pip install ".[onnx]"`. Each worker loads the model once, on a GPU if
-    torch sees one or `onnxruntime-gpu` is installed. No Python code that comes with a model is run.
+    `pip install ".[networks]"`, and an ONNX file `pip install ".[onnx]"`. Each worker loads the model once. No Python
+    code that comes with a model is run.
 
     Images go through the model's own `preprocessor_config.json`, in the Pillow form of transformers' image processor.
     For an ONNX file it lies beside the file, or above a folder named `onnx`. Without one, images are resized bilinearly
@@ -121,9 +126,12 @@ def network(
         65,535 is 1 to 16 times an image's greatest value. An image that fits none is refused.
     batch
         The most images in one pass. A model that would let them affect each other gets one at a time.
+    device
+        With `auto`, a GPU if torch sees one or `onnxruntime-gpu` is installed. `cuda` insists on one, and on a cluster
+        asks for workers that have one.
     """
     with _loading:
-        runtime = _loaded(model, revision)
+        runtime = _loaded(model, revision, device)
     preprocess = runtime.preprocessing or PlainPreprocessing(size or runtime.size, mean or 0, std or 1)
 
     def embed(pixels: np.ndarray) -> np.ndarray:
@@ -133,7 +141,7 @@ def network(
 
     pixels = as_bytes(images, levels, runtime.channels)
     with _loading:
-        if (use := (model, revision, output)) not in _takes_batches:
+        if (use := (model, revision, device, output)) not in _takes_batches:
             _takes_batches[use] = _keeps_images_apart(embed, pixels.shape[1:])
     batch = batch if _takes_batches[use] else 1
     return np.concatenate([embed(pixels[start : start + batch]) for start in range(0, len(pixels), batch)])
