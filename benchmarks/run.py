@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [GROUP ...]
 
-The groups are kernels, baselines, small, loaded, medium, protocols, cluster and large.
+The groups are kernels, baselines, small, watch, loaded, medium, protocols, cluster and large.
 All but `large` run by default.
 """
 
@@ -19,6 +19,7 @@ import cv2
 import hot_loops
 import protocols
 import reruns
+import watching
 import workflows
 from llvmlite import binding
 from threadpoolctl import threadpool_limits
@@ -32,6 +33,7 @@ GROUPS = {
         baselines.descriptors(), baselines.learners(), baselines.matching(), baselines.networks()
     ),
     "small": workflows.small,
+    "watch": watching.saves,
     "loaded": workflows.loaded,
     "medium": workflows.medium,
     "reruns": lambda folder: chain(reruns.by_sample(folder), reruns.repeats(folder)),

@@ -14,6 +14,10 @@ class AcquisitionError(BiodistError):
     """An image holds no usable biometric. A study may count these instead of stopping."""
 
 
+class OutputInUse(BiodistError):
+    """Another run holds the lock on an output folder."""
+
+
 class DamagedStore(BiodistError):
     """A store whose files differ from its receipt."""
 

@@ -10,13 +10,13 @@ from biodist.cli.export import export
 from biodist.cli.init.command import init
 from biodist.cli.looking import audit, explain
 from biodist.cli.score_files import evaluate
-from biodist.cli.studies import check, clean, demo, run
+from biodist.cli.studies import check, clean, demo, run, watch
 from biodist.collector import spare_the_collector
 from biodist.errors import BiodistError
 
 
 @click.group(
-    commands=[demo, init, check, run, audit, explain, clean, list_parts, schema, evaluate, export],
+    commands=[demo, init, check, run, watch, audit, explain, clean, list_parts, schema, evaluate, export],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="biodist")

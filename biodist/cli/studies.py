@@ -23,13 +23,14 @@ def _all_cores(context: click.Context, parameter: click.Parameter, value: str) -
 study_argument = click.argument("study", type=click.Path(path_type=Path), default="study.yaml")
 cores_option = click.option("--cores", "-c", default="all", callback=_all_cores, metavar="N", help="Cores to use; all.")
 output_option = click.option("--output", "-o", metavar="FOLDER", help="In place of the study's output.")
+_scheduler = click.option("--scheduler", help="threads, processes, a dask scheduler's address or a scheduler file.")
 _dry = click.option("--dry-run", "-n", is_flag=True, help="Only say what would be done.")
 
 
 @click.command()
 @study_argument
 @cores_option
-@click.option("--scheduler", help="threads, processes, a dask scheduler's address or a scheduler file.")
+@_scheduler
 @click.option("--force", multiple=True, metavar="METHOD", help="Compute this method anew. May be repeated.")
 @output_option
 @_dry
@@ -57,6 +58,18 @@ def run(study: Path, cores: int, dry_run: bool, force: tuple[str, ...], **change
         running.close()
     if not dry_run:
         click.echo(running.summary())
+
+
+@click.command()
+@study_argument
+@cores_option
+@_scheduler
+@output_option
+def watch(study: Path, cores: int, **changes: Any) -> None:
+    """Run a study, and again whenever it or an input is saved. Ctrl-C ends that."""
+    from biodist.engine.watch.watcher import watch_study
+
+    watch_study(study, cores, {key: value for key, value in changes.items() if value})
 
 
 @click.command()

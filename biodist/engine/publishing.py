@@ -21,6 +21,11 @@ def _ledger(output: Path, batch: str = _RESULTS) -> dict[str, list[str]]:
     return {}
 
 
+def published_files(output: Path) -> list[Path]:
+    """Those that runs have put in the output folder."""
+    return [output / name for name in _ledger(output)]
+
+
 def _files(source: Path) -> dict[str, str]:
     return {path.relative_to(source).as_posix(): file_digest(path) for path in source.rglob("*") if path.is_file()}
 
@@ -51,8 +56,11 @@ def is_published(source: Path, output: Path) -> bool:
     )
 
 
-def publish(source: Path, output: Path, batch: str = _RESULTS) -> None:
-    """Copy a folder's files into `output`, each whole, in place of those published before."""
+def publish(source: Path, output: Path, batch: str = _RESULTS, page: bytes | None = None) -> None:
+    """Copy a folder's files into `output`, each whole, in place of those published before.
+
+    `page` stands for its report.html.
+    """
     incoming, before = _files(source), _ledger(output, batch)
     refuse_foreign(output, incoming, source, batch)
     # Everything is on this disk before anything is replaced, so a full disk leaves the old results.
@@ -62,6 +70,9 @@ def publish(source: Path, output: Path, batch: str = _RESULTS) -> None:
     for name in incoming:  # copytree would turn a full disk's error into a list of texts.
         (waiting / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / name, waiting / name)
+    if page is not None:
+        (waiting / "report.html").write_bytes(page)
+        incoming["report.html"] = file_digest(waiting / "report.html")
     after = {name: [digest] for name, digest in incoming.items()}
     write_whole(
         ledger, json.dumps({name: before.get(name, []) + after.get(name, []) for name in before | after}).encode()

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,9 @@ from biodist.report.contents import (
     SweptValues,
 )
 from biodist.report.looks import Look
-from biodist.report.standings import ranking
-from biodist.report.text import for_file_name, one_line
+from biodist.report.rankings import Rankings
+from biodist.report.standings import ranking_tables
+from biodist.report.text import for_file_name
 from biodist.report.write import write_report
 from biodist.steps.lazy import on_worker
 from biodist.steps.load import notes_on
@@ -52,32 +54,60 @@ def report(
     used: Provenance,
 ) -> None:
     """Fill an empty folder. With `embed`, the contact sheets go into the page itself."""
-    files = files_read(entries)
-    results = ReportContents(
-        [_dataset(folder, number, dataset, embed) for number, dataset in enumerate(datasets, start=1)],
-        [_result(entry, titles) for entry in entries],
+    files, results = files_read(entries), _results(entries, datasets, titles, reference)
+    summaries = [
+        replace(summary, sheets=_copy_sheets(dataset.sheets, folder, f"{number}-{dataset.name}", embed))
+        for number, (dataset, summary) in enumerate(zip(datasets, results.datasets, strict=True), start=1)
+    ]
+    results = replace(
+        results,
+        datasets=summaries,
         settings=settings,
         resolved=resolved_text(resolved, used),
         sources=used.sources,
         bibtex=bibtex(used.built_in),
         versions=versions_of(used, files),
-        reference=reference,
         looks=looks,
         papers=papers,
         fingerprint=study_fingerprint(entries, files),
     )
     on_worker(write_report, results, folder)
-    notes = [one_line(f"{dataset.name}: {note}") for dataset in datasets for note in _late_notes(dataset)]
-    (folder / RANKING).write_text("\n\n".join([ranking(results), *notes]), encoding="utf-8")
+    (folder / RANKING).write_text(_rankings(results, datasets).as_text(), encoding="utf-8")
     images = {dataset.name: dataset.images.name if dataset.images else None for dataset in datasets}
     write_index(folder, images, list(map(_indexed, entries)), titles, reference)
+
+
+def rankings_of(
+    entries: Sequence[Entry[Path]],
+    datasets: Sequence[DatasetFacts[Path]],
+    titles: dict[str, str],
+    reference: str | None,
+    **_: Any,
+) -> Rankings:
+    """From the arguments of `report`, without waiting for its page."""
+    return _rankings(_results(entries, datasets, titles, reference), datasets)
+
+
+def _results(
+    entries: Sequence[Entry[Path]],
+    datasets: Sequence[DatasetFacts[Path]],
+    titles: dict[str, str],
+    reference: str | None,
+) -> ReportContents:
+    summaries = list(map(_dataset, datasets))
+    return ReportContents(summaries, [_result(entry, titles) for entry in entries], reference=reference)
+
+
+def _rankings(results: ReportContents, datasets: Sequence[DatasetFacts[Path]]) -> Rankings:
+    notes = [f"{dataset.name}: {note}" for dataset in datasets for note in _late_notes(dataset)]
+    return Rankings(ranking_tables(results), notes)
 
 
 def _late_notes(dataset: DatasetFacts[Path]) -> list[str]:
     """Those that planning cannot know, since it decodes nothing."""
     notes = [note for features in dataset.loaded for note in notes_on(open_store(features))]
     if dataset.images:
-        images = open_store(dataset.images)
+        images = open_product(dataset.images)
         groups = equal_groups(dict(zip(images[v.SAMPLE].values, images[v.CONTENT].values.tolist(), strict=True)))
         known = set(map(tuple, dataset.copies))
         if equal := [" = ".join(names) for names in groups if tuple(names) not in known]:
@@ -116,11 +146,11 @@ def _cost(receipts: Sequence[dict[str, Any]], stages: Sequence[str]) -> float | 
     return sum(filter(None, seconds)) if is_whole else None
 
 
-def _dataset(folder: Path, number: int, dataset: DatasetFacts[Path], embed: bool) -> DatasetSummary:
+def _dataset(dataset: DatasetFacts[Path]) -> DatasetSummary:
     protocol, notes = dataset.counts, [*dataset.notes, *_late_notes(dataset)]
     counts = {"identities": protocol.users + protocol.unenrolled} if protocol.users and not protocol.folds else {}
     if dataset.images:
-        images = open_store(dataset.images)
+        images = open_product(dataset.images)
         _refuse_trained_images(dataset, images)
         failures = images[v.FAILURE].values.tolist()
         counts["images"] = len(failures)
@@ -137,7 +167,6 @@ def _dataset(folder: Path, number: int, dataset: DatasetFacts[Path], embed: bool
         dataset.generated,
         bool(dataset.subjects),
         dataset.fingerprint,
-        _copy_sheets(dataset.sheets, folder, f"{number}-{dataset.name}", embed),
         training=_training(dataset),
         trained_on=dataset.trained_on,
         protocols=dataset.protocols,
@@ -153,11 +182,11 @@ def _training(dataset: DatasetFacts[Path]) -> str:
     return f"Whatever learns was trained on {source} {dataset.counts.training:,} identities, who are not tested."
 
 
-def _refuse_trained_images(dataset: DatasetFacts[Path], images: xr.Dataset) -> None:
+def _refuse_trained_images(dataset: DatasetFacts[Path], images: xr.DataArray) -> None:
     """Planning has compared the files. Only their pixels show an image that was saved twice in different ways."""
     if dataset.trainer and not dataset.trainer_images:
         return
-    sides = open_store(dataset.trainer_images) if dataset.trainer_images else images, images
+    sides = open_product(dataset.trainer_images) if dataset.trainer_images else images, images
     contents = [dict(zip(side[v.SAMPLE].values, side[v.CONTENT].values.tolist(), strict=True)) for side in sides]
     for subjects in zip(dataset.trained_on, dataset.tested, strict=True):
         names = [

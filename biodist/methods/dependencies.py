@@ -14,7 +14,7 @@ from biodist.sources import closure, code_digest, fingerprint, folder_reader, so
 
 IN_PROGRESS = "source "
 """Begins the digest of a library that is being worked on, where an installed one has its version."""
-_distributions = cache(metadata.packages_distributions)
+distributions = cache(metadata.packages_distributions)
 
 
 def module_folder(module: str) -> Path | None:
@@ -31,7 +31,7 @@ def library_version(package: str) -> str:
     try:
         return metadata.version(package)
     except metadata.PackageNotFoundError:  # It is distributed under another name.
-        return ",".join(sorted(map(metadata.version, _distributions().get(package, ()))))
+        return ",".join(sorted(map(metadata.version, distributions().get(package, ()))))
 
 
 def library_digests(imported: Iterable[str]) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """A dataset's methods in order of their EER, and which of them can be told from the reference or the best."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +9,7 @@ from biodist.errors import some
 from biodist.measures.compare import Difference, against, fail_unequally, merit
 from biodist.report.contents import RANKED, DatasetSummary, MethodResult, ReportContents, chosen_variants
 from biodist.report.tabular import ReportTable
-from biodist.report.text import ABSENT, Bounded, one_line, p_value, percent, span
+from biodist.report.text import ABSENT, Bounded, p_value, percent, span
 
 
 @dataclass(frozen=True)
@@ -264,16 +263,6 @@ def differences_table(standings: Standings) -> ReportTable:
     return ReportTable("differences", f"Differences from {standings.anchor_title}", rows, note=note)
 
 
-def ranking(contents: ReportContents) -> str:
-    """Each dataset's methods from best to worst, as plain text."""
-    blocks = []
-    for standings in standings_of(contents):
-        table = ranking_table(standings)
-        rows = [[one_line(cell) for cell in row] for row in (table.heads, *table.cells)]
-        pads = [str.ljust if head in table.words else str.rjust for head in table.heads]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)) for row in rows]
-        blocks.append(
-            "\n".join([one_line(standings.label), *map(str.rstrip, lines), textwrap.fill(one_line(table.footnote), 80)])
-        )
-    return "\n\n".join(blocks).replace("–", "-").replace("±", "+/-")
+def ranking_tables(contents: ReportContents) -> dict[str, ReportTable]:
+    """Each dataset's methods from best to worst, by its label."""
+    return {standings.label: ranking_table(standings) for standings in standings_of(contents)}

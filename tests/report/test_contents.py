@@ -13,8 +13,13 @@ from biodist.measures.evaluation import evaluate
 from biodist.measures.settings import Evaluation
 from biodist.report.contents import ContactSheet, DatasetSummary, MethodResult, ReportContents, SweptValues
 from biodist.report.papers import TABLE_1
-from biodist.report.standings import ranking
+from biodist.report.rankings import Rankings
+from biodist.report.standings import ranking_tables
 from biodist.report.write import write_report
+
+
+def ranking(contents):
+    return Rankings(ranking_tables(contents)).as_text()
 
 
 def rates(eer, development=None, seed=0):

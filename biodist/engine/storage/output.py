@@ -15,7 +15,7 @@ from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from biodist.engine.publishing import PRIVATE
 from biodist.engine.storage.receipts import read_receipt
-from biodist.errors import BiodistError
+from biodist.errors import BiodistError, OutputInUse
 from biodist.files import write_whole
 from biodist.paths import expanded
 
@@ -60,7 +60,7 @@ class Output:
         return self.private / "logs"
 
     @property
-    def _notice(self) -> Path:
+    def notice(self) -> Path:
         return self.path / "UNFINISHED-RUN.txt"
 
     def lock(self) -> BaseFileLock:
@@ -80,7 +80,7 @@ class Output:
             lock.acquire(timeout=0.2 * marker.exists())
         except Timeout:
             hint = f" Its file system has no locks, so if that run was killed, delete {marker}." * marker.exists()
-            raise BiodistError(
+            raise OutputInUse(
                 f"Another run is using {self.path}. Wait for it, or choose another output.{hint}"
             ) from None
         except OSError as error:
@@ -116,15 +116,15 @@ class Output:
 
     @property
     def is_unfinished(self) -> bool:
-        return self._notice.is_file() and _UNFINISHED.encode().startswith(self._notice.read_bytes())
+        return self.notice.is_file() and _UNFINISHED.encode().startswith(self.notice.read_bytes())
 
     def mark_unfinished(self) -> None:
-        with suppress(FileExistsError), self._notice.open("x") as notice:
+        with suppress(FileExistsError), self.notice.open("x") as notice:
             notice.write(_UNFINISHED)
 
     def mark_finished(self) -> None:
         if self.is_unfinished:
-            self._notice.unlink()
+            self.notice.unlink()
 
 
 def _has_locks(folder: Path) -> bool:

@@ -94,12 +94,15 @@ def _end_with_parent() -> None:
 class Processes(_LocalWorkers):
     """Processes that end with the run. One that dies is replaced."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, forks: bool = False) -> None:
+        """A caller that has no other threads at work yet may ask for `forks` of itself, which need import nothing."""
         self.count, self._replacing = count, threading.Lock()
-        self._pool = self._new_pool()
+        self._pool = self._new_pool("fork" if forks else "spawn")
+        if forks:
+            self._pool.submit(int)  # The first task starts them all.
 
-    def _new_pool(self) -> Executor:
-        return ProcessPoolExecutor(self.count, multiprocessing.get_context("spawn"), _end_with_parent)
+    def _new_pool(self, method: str = "spawn") -> Executor:
+        return ProcessPoolExecutor(self.count, multiprocessing.get_context(method), _end_with_parent)
 
     def get(self, meter: Meter, graph: Any, keys: Any, **options: Any) -> Any:
         for _ in range(_ATTEMPTS):
