@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +36,7 @@ class Builder:
 
     def build(self, job: Job, step: Callable[..., Any], meter: Meter, afresh: bool) -> None:
         """The store appears whole or not at all. Made `afresh`, it takes nothing from an earlier one."""
-        store, opener = self._stores / job.store, Path if job.stage in WRITERS else open_product
-        work = WORK.get(job.stage, Work)(step, job.opened(lambda needed: opener(self._stores / needed.store)))
+        store, work = self._stores / job.store, WORK.get(job.stage, Work)(step, job.opened(partial(self._input, job)))
         kin = kin_of(job, work, self._output) if job.stage in WORK and not job.shortcut else None
         if kin and afresh and self._checks.concerns(job):
             self._output.disown(kin)
@@ -56,6 +56,10 @@ class Builder:
         seal(draft, store, receipt)
         if receipt["rests_on"] and is_better_whole(store):
             flatten(store, self._output)
+
+    def _input(self, job: Job, needed: Job) -> Any:
+        store = self._stores / needed.store
+        return store if job.stage in WRITERS else open_product(store, is_read_often=needed is job.shortcut)
 
     def _drafted(self, job: Job, work: Work, lender: Lender | None, lends: bool) -> Path:
         draft = self._output.new_draft()

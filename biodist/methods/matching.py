@@ -7,6 +7,7 @@ import numpy as np
 
 from biodist.errors import BiodistError
 from biodist.kernels.ranking import selected_bins
+from biodist.kernels.templates import over_images
 from biodist.methods.part import Part
 from biodist.methods.stopwatch import is_cold, lap
 
@@ -77,16 +78,13 @@ class Matching:
                 for n, key in enumerate(user_keys)
             ]
             distances = np.hstack(each)
-        return self.by_user(distances, users)
+        is_one_each = np.diff(users).all()
+        return distances if is_one_each else self.by_user(distances, np.arange(len(users)), users)
 
-    def by_user(self, distances: np.ndarray, users: np.ndarray) -> np.ndarray:
-        """From the distances to the users' images."""
-        _, starts, counts = np.unique(users, return_index=True, return_counts=True)
-        if len(starts) == len(users):
-            return distances
-        if self.templates == "min":
-            return np.minimum.reduceat(distances, starts, axis=1)
-        return np.add.reduceat(distances, starts, axis=1, dtype=np.float64) / counts
+    def by_user(self, distances: np.ndarray, columns: np.ndarray, users: np.ndarray) -> np.ndarray:
+        """From the distances to the users' images, which are in these `columns`."""
+        ends = np.unique(users, return_counts=True)[1].cumsum()
+        return over_images(np.ascontiguousarray(distances), columns, ends, self.templates == "mean")
 
     def _match(self, probes: np.ndarray, gallery: np.ndarray, *kept: np.ndarray) -> np.ndarray:
         if self.matcher.is_built_in and is_cold((self.matcher.name, probes.dtype, len(kept))):

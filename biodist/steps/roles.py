@@ -9,7 +9,7 @@ from biodist import variables as v
 from biodist.data.protocols.pairings import EveryPair, ListedPairs, UnlabelledPairs
 from biodist.data.protocols.trials import Trials, User, samples_of
 from biodist.errors import BiodistError
-from biodist.steps.samplewise import acquired
+from biodist.steps.samplewise import acquired, labelled_array
 
 
 def probes_of(cube: xr.DataArray, trials: Trials) -> xr.DataArray:
@@ -51,7 +51,7 @@ def _relabelled(cube: xr.DataArray, samples: Sequence[str], dimension: str, labe
         coordinates[v.CONTENT] = dimension, cube[v.CONTENT].values[places]
     chosen = cube.variable[places]
     chosen.dims = (dimension, *cube.dims[1:])
-    return xr.DataArray(chosen, coordinates, name=v.CUBE)
+    return labelled_array(chosen, coordinates, v.CUBE)
 
 
 def user_numbers(gallery: xr.DataArray) -> np.ndarray:

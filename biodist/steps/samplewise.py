@@ -1,6 +1,6 @@
 """What enhancing, describing and projecting share: one result for each sample, whatever the blocks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -25,6 +25,11 @@ def labels_along(array: xr.DataArray, dimension: str) -> xr.Coordinates:
     return array.coords.to_dataset().drop_vars(others).coords
 
 
+def labelled_array(values: xr.Variable | tuple, labels: Mapping, name: str) -> xr.DataArray:
+    """DataArray's own constructor would copy text labels one by one."""
+    return xr.Dataset({name: values}, labels)[name]
+
+
 def map_samples(
     samples: xr.DataArray, transform: Transform, name: str, dimensions: Sequence[str], rows: int | None = None
 ) -> xr.DataArray:
@@ -43,7 +48,7 @@ def map_samples(
         sizes = in_steps(len(samples), rows or len(samples))
     blocks = (Blocks.cut(values, sizes) for values in (samples, names, usable))
     values = map_blocks(partial(_transformed, transform, name, like), [sizes], {name: like}, *blocks)[name]
-    return xr.DataArray(values, labels_along(samples, v.SAMPLE), (v.SAMPLE, *dimensions)[: like.ndim], name)
+    return labelled_array(((v.SAMPLE, *dimensions)[: like.ndim], values), labels_along(samples, v.SAMPLE), name)
 
 
 def _empty_result(transform: Transform, sample: xr.Variable | np.ndarray, names: np.ndarray) -> np.ndarray:

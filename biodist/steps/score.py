@@ -53,7 +53,7 @@ def score(
     if shortcut is None:
         height, width = _tiling(len(probes), len(counts), images, row_bytes(probes) * (1 if keys is None else 4))
     else:
-        compare, features = partial(_looked_up, matching), _rows_and_columns(shortcut, trials)
+        compare, features = matching.by_user, _rows_and_columns(shortcut, trials)
         height, width = block_rows(shortcut.sizes[v.USER]), len(counts)
     rows, columns = in_steps(len(probes), height), in_steps(len(counts), width)
     template_bytes = matching.template_bytes(math.prod(gallery.shape[1:]), gallery.dtype.itemsize)
@@ -94,10 +94,6 @@ def _rows_and_columns(distances: xr.Dataset, trials: Trials) -> tuple[Any, np.nd
     sides = (v.PROBE, [probe.sample for probe in trials.probes]), (v.USER, samples_of(trials.users))
     rows, columns = (distances.indexes[side].get_indexer(np.array(names, object)) for side, names in sides)
     return distances[v.DISTANCE].variable[rows], columns
-
-
-def _looked_up(matching: Matching, rows: np.ndarray, columns: np.ndarray, users: np.ndarray) -> np.ndarray:
-    return matching.by_user(rows.take(columns, axis=1), users)
 
 
 def _tiling(probes: int, users: int, images: int, sample_bytes: int) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 import os
 import uuid
 import warnings
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -58,8 +58,11 @@ def save_store(values: xr.Dataset | xr.DataArray, path: Path, digests: Digests |
     zarr.consolidate_metadata(str(path), zarr_format=3)
 
 
-def open_store(path: Path) -> xr.Dataset:
-    """With its labels in memory. Its variables read only what is asked of them, and pickle as their path."""
+def open_store(path: Path, kept_as: Hashable = None) -> xr.Dataset:
+    """With its labels in memory. Its variables read only what is asked of them, and pickle as their path.
+
+    Given a key that they are `kept_as`, each worker keeps the last chunks that it has read, for later jobs.
+    """
     attributes, arrays = _contents(path)
     coordinates, is_layered = attributes.pop("coordinates").split(), attributes.pop(LAYERS, None)
     labels = {
@@ -68,9 +71,9 @@ def open_store(path: Path) -> xr.Dataset:
         if not name.endswith(_DIGEST)
     }
     if is_layered:
-        return xr.Dataset(_layered_variables(path), labels, attributes)
+        return xr.Dataset(_layered_variables(path, kept_as), labels, attributes)
     variables = {
-        name: _variable(array, _StoredArray(path / name, array.shape, array.dtype))
+        name: _variable(array, _StoredArray(path / name, array.shape, array.dtype, kept_as))
         for name, array in arrays.items()
         if name not in coordinates
     }
@@ -92,13 +95,13 @@ def _variable(like: Any, values: BackendArray) -> xr.Variable:
     return xr.Variable(dimensions, indexing.LazilyIndexedArray(values), encoding=encoding)
 
 
-def _layered_variables(path: Path) -> dict[str, xr.Variable]:
+def _layered_variables(path: Path, kept_as: Hashable) -> dict[str, xr.Variable]:
     digests, layers, variables = digests_of(path), layers_of(path), {}
     places = [places_in(digests_of(layer), digests) for layer in layers]
     attributes, arrays = _contents(layers[0])
     for name in sorted(arrays.keys() - attributes["coordinates"].split()):
         first = arrays[name]
-        parts = [_StoredArray(layer / name, dtype=first.dtype).read for layer in layers]
+        parts = [_StoredArray(layer / name, dtype=first.dtype, kept_as=kept_as).read for layer in layers]
         shape = (*map(len, digests.values()), *first.shape[len(digests) :])
         variables[name] = _variable(first, LayeredArray(list(map(Layer, parts, places)), shape, first.dtype))
     return variables
@@ -151,7 +154,7 @@ def _chunks(array: xr.DataArray) -> tuple[int, ...]:
     if not array.chunks:
         return most, *array.shape[1:]
     first, *others = (blocks[0] for blocks in array.chunks)
-    return next(rows for rows in range(most, 0, -1) if first % rows == 0 or first == len(array)), *others
+    return most if first == len(array) else next(rows for rows in range(most, 0, -1) if first % rows == 0), *others
 
 
 def _write_blocks(arrays: dict[str, da.Array], labels: set, path: Path) -> dict[str, tuple]:
@@ -204,11 +207,11 @@ def _reading(store: Path, name: str) -> Iterator[None]:
 class _StoredArray(BackendArray):
     """One array of a store, behind xarray's interface for back ends."""
 
-    def __init__(self, path: Path, shape: tuple[int, ...] = (), dtype: Any = None) -> None:
-        self.path, self.shape, self.dtype = path, shape, dtype
+    def __init__(self, path: Path, shape: tuple[int, ...] = (), dtype: Any = None, kept_as: Hashable = None) -> None:
+        self.path, self.shape, self.dtype, self.kept_as = path, shape, dtype, kept_as
 
     def __reduce__(self) -> tuple:
-        return _StoredArray, (self.path, self.shape, self.dtype)
+        return _StoredArray, (self.path, self.shape, self.dtype, self.kept_as)
 
     @cached_property
     def zarr(self) -> zarr.Array:
@@ -232,7 +235,11 @@ class _StoredArray(BackendArray):
         for chunk in np.unique(chunks).tolist():
             places = np.flatnonzero(chunks == chunk)
             first, last = int(rows[places].min()), int(rows[places].max())
-            span = np.asarray(self.zarr[first : last + 1, *others])
+            if self.kept_as:
+                first = chunk * self.zarr.chunks[0]
+                span = _kept_rows(self.path, self.kept_as, first)[:, *others]
+            else:
+                span = np.asarray(self.zarr[first : last + 1, *others])
             values = np.empty((len(rows), *span.shape[1:]), self.dtype) if values is None else values
             if places[-1] - places[0] == len(places) - 1:
                 span.take(rows[places] - first, axis=0, out=values[places[0] : places[-1] + 1], mode="clip")
@@ -240,6 +247,12 @@ class _StoredArray(BackendArray):
                 values[places] = span[rows[places] - first]
         assert values is not None
         return values
+
+
+@lru_cache(maxsize=16)
+def _kept_rows(path: Path, kept_as: Hashable, first: int) -> np.ndarray:
+    array = _StoredArray(path).zarr
+    return np.asarray(array[first : first + array.chunks[0]])
 
 
 @lru_cache(maxsize=32)

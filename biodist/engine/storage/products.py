@@ -33,21 +33,21 @@ def save_product(product: xr.Dataset | xr.DataArray | Delayed | Measured, folder
         save_store(product, folder, digests)
 
 
-def open_product(store: Path) -> Any:
+def open_product(store: Path, is_read_often: bool = False) -> Any:
     """As the next step takes it: scores as a dataset, and other arrays as their one main variable."""
     if store.suffix != ".zarr":
         if (store / MODEL).exists():
             return StoredModel(store)
         kind = Breakdown if (store / _RECORDS[Breakdown]).exists() else Rates
         return kind.model_validate_json((store / _RECORDS[kind]).read_bytes())
-    arrays = _opened(store, receipt_of(store).stat().st_ctime_ns)
+    arrays = _opened(store, receipt_of(store).stat().st_ctime_ns, is_read_often)
     return next((arrays[name] for name in (v.IMAGE, v.CUBE, v.KEY, v.WEIGHT) if name in arrays), arrays)
 
 
 @lru_cache(maxsize=16)
-def _opened(store: Path, sealed: int) -> xr.Dataset:
+def _opened(store: Path, sealed: int, is_read_often: bool) -> xr.Dataset:
     """Several jobs read most stores. One that was `sealed` at another time is another."""
-    return open_store(store)
+    return open_store(store, sealed if is_read_often else None)
 
 
 def _write_model(model: Any, path: Path) -> None:
