@@ -70,7 +70,7 @@ class Lookout:
 
         for supporting in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
             supporting.add(announced)
-        os.stat = announced  # type: ignore[assignment]
+        os.stat = announced
         sys.addaudithook(self._hear)
 
     def ignore(self, *paths: Any) -> None:

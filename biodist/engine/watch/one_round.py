@@ -5,6 +5,7 @@ import faulthandler
 import importlib
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -92,7 +93,8 @@ def _start_afresh() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
     faulthandler.enable(all_threads=False)
-    atexit._clear()
+    if multiprocessing.get_start_method() == "fork":
+        atexit.unregister(shutil.rmtree)  # Those temporary folders are the parent's.
     importlib.invalidate_caches()
     np.random.seed()  # noqa: NPY002
     # Python would trust the bytecode of a file that is saved twice in a second with the same length.

@@ -35,7 +35,7 @@ class Saves:
     """Now and then it looks at every input, since a network disk sends no events for other machines' saves."""
 
     def __init__(self) -> None:
-        self._folders: dict[str, object] = {}
+        self._folders: dict[str, tuple[int, ...] | None] = {}
         self._events, self._next_sweep = _events_in([]), 0.0
 
     def wait(self, inputs: Inputs) -> list[str]:

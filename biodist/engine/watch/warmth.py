@@ -17,10 +17,10 @@ from biodist.methods.dependencies import distributions, installation_digest, lib
 from biodist.sources import AS_LOADED, PACKAGE, library_versions, source_digest
 from biodist.study.resolving import presets
 
-_LIBRARIES = {
+_EXTRAS = {"cv2", "onnxruntime", "skimage", "sklearn", "torch", "torchvision", "transformers"}
+_LIBRARIES = _EXTRAS | {
     *("biodist", "dask", "distributed", "fontTools", "imagecodecs", "matplotlib", "numba", "numpy", "pandas", "PIL"),
     *("pyarrow", "rich", "scipy", "threadpoolctl", "tifffile", "xarray", "zarr"),
-    *("cv2", "onnxruntime", "skimage", "sklearn", "torch", "torchvision", "transformers"),
 }
 """Known to read none of a user's files when they are imported, and to start nothing that a fork would lose."""
 
@@ -56,7 +56,6 @@ class Warmth:
     def __init__(self) -> None:
         self._states = {path: file_state(path) for path in (f"{PACKAGE.parent}/{name}" for name in AS_LOADED)}
         self._tried: set[str] = set()
-        self._own_packages = set(map(_package, sys.modules))
         presets()
         library_versions()
         self.wanted = [InUse([], [])]
@@ -65,7 +64,7 @@ class Warmth:
     @property
     def has_extras(self) -> bool:
         """Whether it holds a library, such as torch, that a plain run would import after a user's code has begun."""
-        return any(name in sys.modules for name in _LIBRARIES - self._own_packages)
+        return any(name in sys.modules for name in _EXTRAS)
 
     @property
     def is_stale(self) -> bool:
