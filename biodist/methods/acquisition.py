@@ -35,11 +35,17 @@ class Acquisition:
                 found = _checked(found)
             if self.resize:
                 found = replace(found, pixels=decoding.resize(found.pixels, self.resize))
-            if (found.pixels == found.pixels[0, 0]).all():
+            if _is_flat(found.pixels):
                 raise AcquisitionError("it is one flat colour, and so holds no biometric.")
         except BiodistError as error:
             raise type(error)(f"{name}: {error}") from None
         return found
+
+
+def _is_flat(pixels: np.ndarray) -> bool:
+    """Two pixels nearly always tell."""
+    corner, middle = pixels[0, 0], pixels[len(pixels) // 2, pixels.shape[1] // 2]
+    return corner.tolist() == middle.tolist() and bool((pixels == corner).all())
 
 
 def _checked(found: Any) -> Region:

@@ -9,6 +9,7 @@ from biodist.data.images.shown_pixels import MOST_PIXELS, Refusal, check_size, u
 from biodist.errors import AcquisitionError, BiodistError
 
 _BMP_HEADER = struct.Struct("<2sI4xIIii2xHII")
+_PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"\0\0\0\0IEND\xaeB`\x82"
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # How Pillow and tifffile speak of a variant that they know of and cannot decode.
 _NOT_DECODED = re.compile("unsupported|not supported|cannot handle|not implemented|not available", re.IGNORECASE)
@@ -42,6 +43,10 @@ def _read(data: bytes, name: str) -> np.ndarray:
         from imagecodecs import bmp_decode  # Pillow spends ten times as long on a small one's palette.
 
         return bmp_decode(data)
+    if _is_plain_png(data):
+        from imagecodecs import png_decode  # Pillow holds the GIL for half of the time that a small one takes.
+
+        return png_decode(data)
     if data.startswith(_TIFF_STARTS):
         from biodist.data.images.tiff import read_tiff
 
@@ -60,6 +65,17 @@ def _is_plain_bmp(data: bytes) -> bool:
         return False
     check_size(abs(rows), columns)
     return len(data) >= max(size, start + pixel_bytes, start + abs(rows) * ((columns + 3) & ~3))
+
+
+def _is_plain_png(data: bytes) -> bool:
+    """Whole, grey or RGB of 8 bits, and without a chunk that could turn it or make it transparent."""
+    if not data.startswith(_PNG_START) or data[24:29] not in (b"\x08\0\0\0\0", b"\x08\x02\0\0\0"):
+        return False
+    check_size(int.from_bytes(data[20:24]), int.from_bytes(data[16:20]))
+    start = 33
+    while data[start + 4 : start + 8] in (b"IDAT", b"pHYs"):
+        start += int.from_bytes(data[start : start + 4]) + 12
+    return data[start:] == _PNG_END
 
 
 def _is_grey(pixels: np.ndarray) -> bool:
