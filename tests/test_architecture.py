@@ -9,7 +9,7 @@ from pathlib import Path
 from biodist.sources import AS_LOADED, imports_of
 
 LAYERS = [
-    "errors collector files",
+    "errors collector headroom files",
     "caches",
     "sources paths variables",
     "kernels",

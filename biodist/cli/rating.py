@@ -50,7 +50,7 @@ def evaluate_sources(
     sign = -1 if similarities else 1
 
     def read(source: Source) -> tuple[LabelledScores, list[Reading], int]:
-        trials = read_scores(source, score, label)
+        trials = read_scores(source, score, label, bare_names=False)
         genuine = trials.genuine[~np.isnan(trials.scores)]
         with _naming(source):
             require_trials(count := int(np.count_nonzero(genuine)), len(genuine) - count)

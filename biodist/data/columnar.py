@@ -1,125 +1,88 @@
-"""Large tables as arrays. pyarrow parses them; a block that it refuses is read by line, to say where it is wrong."""
+"""Large tables as arrays: eight bytes for a number, and one to four for a text."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from io import StringIO
-from itertools import count, islice
-from typing import TextIO
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
+import pyarrow.compute as pc
 
-from biodist.data.delimited import SPACES, Numbers, Table, open_text
+from biodist.data.blocks import TEXT, as_numpy, read_blocks
+from biodist.data.delimited import Table
+from biodist.headroom import require_headroom
 from biodist.measures.categories import Categories
 
-MISSING = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
-"""How pandas, R, spreadsheets and databases write a missing number."""
-_BLOCK = 2**22
-_TEXT = pa.dictionary(pa.int32(), pa.string())
 
-_Block = tuple[np.ndarray, list[Categories]]
+@dataclass(frozen=True)
+class Excerpt(Categories):
+    """The first rows of a column that has too many distinct texts to keep in case they are wanted."""
+
+    length: int
+    """Of the whole column."""
+    last: str
+    """Its last cell."""
 
 
-def read_columns(table: Table, numeric: Sequence[int]) -> tuple[np.ndarray, dict[int, Categories]]:
-    """The columns at the places `numeric` as `(row, column)` float64, and each other column by its place.
+def read_columns(
+    table: Table, numeric: Sequence[int], textual: Sequence[int] | None = None, most_bytes: float = inf
+) -> tuple[np.ndarray, dict[int, Categories]]:
+    """The columns at the places `numeric` as `(row, column)` float64, and those of text, by default all the others.
 
-    A missing number is NaN. Every row must have as many cells as the first.
+    A missing number is NaN. Texts are in order of appearance. A column whose distinct texts take more than
+    `most_bytes` is an `Excerpt`. Every row must have as many cells as the first.
     """
-    textual = sorted(set(range(len(table.first))) - set(numeric))
-    known: list[dict[str, int]] = [defaultdict(count().__next__) for _ in textual]
-    codes: list[list[np.ndarray]] = [[np.empty(0, np.uint8)] for _ in textual]
-    values, numbers = [np.empty((0, len(numeric)))], Numbers(table.path)
-    for line, text in _blocks(table):
-        block, columns = _parsed(table, text, numeric, textual) or _by_line(
-            table, line, text, numeric, textual, numbers
-        )
-        values.append(block)
-        for column, texts, pieces in zip(columns, known, codes, strict=True):
-            places = list(map(texts.__getitem__, column.texts))
-            pieces.append(np.array(places, np.min_scalar_type(len(texts)))[column.codes])
-    numbers.finish()
+    textual = sorted(set(range(len(table.first))) - set(numeric)) if textual is None else textual
+    # A bytearray grows where it is. Joining the blocks at the end would hold everything twice.
+    numbers, length, encoders = bytearray(), 0, [_Encoder(most_bytes) for _ in textual]
+    for block in read_blocks(table, numeric, textual):
+        numbers += block.numbers.ravel().data
+        length += len(block.numbers)
+        for encoder, cells in zip(encoders, block.texts, strict=True):
+            encoder.add(cells)
+    columns = {place: encoder.finish(length) for place, encoder in zip(textual, encoders, strict=True)}
     pa.default_memory_pool().release_unused()
-    return np.concatenate(values), {
-        place: Categories(np.concatenate(pieces), list(texts))
-        for place, pieces, texts in zip(textual, codes, known, strict=True)
-    }
+    return np.frombuffer(numbers).reshape(length, len(numeric)), columns
 
 
-def _blocks(table: Table) -> Iterator[tuple[int, str]]:
-    """Whole rows below the header, with the line of the first."""
-    line = table.line + table.headed
-    with open_text(table.path) as file:
-        for _ in islice(file, line - 1):
-            pass
-        while text := file.read(_BLOCK):
-            text += file.readline()
-            if '"' in text and text.count('"') % 2:
-                text += "".join(_rest_of_cell(file))
-            yield line, text
-            line += text.count("\n")
+def equal_cells(table: Table, first: int, second: int) -> np.ndarray:
+    """Whether each row has the same text at these two places. Neither column is kept."""
+    blocks = read_blocks(table, [], [first, second])
+    return np.concatenate([as_numpy(pc.equal(*block.texts).cast(pa.uint8())).astype(bool) for block in blocks])
 
 
-def _rest_of_cell(file: TextIO) -> Iterator[str]:
-    for text in file:
-        yield text
-        if text.count('"') % 2:
+class _Encoder:
+    """Numbers a column's texts. pyarrow must hash the known ones again each time, so cells wait until that pays."""
+
+    def __init__(self, most_bytes: float) -> None:
+        self._most_bytes, self._is_whole = most_bytes, True
+        self._known = self._last = pa.nulls(0, TEXT)
+        self._codes, self._type = bytearray(), np.dtype(np.uint8)
+        self._waiting: list[pa.Array] = []
+        self._waiting_bytes = 0
+
+    def add(self, cells: pa.Array) -> None:
+        self._last = cells if len(cells) else self._last
+        self._is_whole &= self._known.nbytes <= self._most_bytes
+        if self._is_whole:
+            self._waiting.append(cells)
+            self._waiting_bytes += cells.nbytes
+            if self._waiting_bytes >= self._known.nbytes + min(7 * self._known.nbytes, 2**23):
+                self._encode()
+
+    def _encode(self) -> None:
+        require_headroom(16 + 8 * (self._known.nbytes + self._waiting_bytes) // 2**20)
+        encoded = pa.chunked_array([self._known, *self._waiting]).dictionary_encode()
+        if not len(encoded):
             return
+        codes = np.concatenate([as_numpy(chunk.indices) for chunk in encoded.chunks if len(chunk)])[len(self._known) :]
+        self._known, self._waiting, self._waiting_bytes = encoded.chunks[-1].dictionary, [], 0
+        if (wider := np.min_scalar_type(len(self._known))) != self._type:
+            self._codes, self._type = bytearray(np.frombuffer(self._codes, self._type).astype(wider).data), wider
+        self._codes += codes.astype(self._type).data
 
-
-def _parsed(table: Table, text: str, numeric: Sequence[int], textual: list[int]) -> _Block | None:
-    if table.separator == SPACES:
-        text = text.replace("\t", " ").strip()
-        while "  " in text:
-            text = text.replace("  ", " ")
-        text = text.replace("\n ", "\n").replace(" \n", "\n")
-    types = {str(place): pa.float64() for place in numeric} | {str(place): _TEXT for place in textual}
-    # Its threads may let go of a buffer of Python's while Python exits, which aborts. So it gets its own.
-    buffer = pa.BufferOutputStream()
-    buffer.write(text.encode())
-    try:
-        parsed = csv.read_csv(
-            buffer.getvalue(),
-            csv.ReadOptions(column_names=sorted(types, key=int)),
-            csv.ParseOptions(delimiter=table.separator, newlines_in_values='"' in text),
-            csv.ConvertOptions(column_types=types, null_values=[]),
-        ).combine_chunks()
-    except pa.ArrowInvalid:
-        return None
-    if not parsed.num_rows:
-        return None
-    columns = [_categories(parsed.column(place).chunk(0)) for place in textual]
-    for place, column in zip(textual, columns, strict=True):
-        texts, joined = column.texts, "\0" + "\0".join(column.texts)
-        # Odd quotation marks, comments, empty rows and repeated headers are left to `Table`.
-        if '\0"' in joined or "\n" in joined or (place == 0 and "\0#" in joined and any(map(table.is_comment, texts))):
-            return None
-        if place == 0 and (("" in texts and not numeric) or (table.headed and table.first[0] in texts)):
-            return None
-    values = np.array([_array(parsed.column(place).chunk(0)) for place in numeric])
-    return values.reshape(len(numeric), parsed.num_rows).T, columns
-
-
-def _by_line(
-    table: Table, start: int, text: str, numeric: Sequence[int], textual: list[int], numbers: Numbers
-) -> _Block:
-    width, filled = len(table.first), max(place for place, cell in enumerate(table.first, 1) if cell)
-    values, rows = [], []
-    for line, cells in table.rows_in(StringIO(text), start):
-        if len(cells) < filled or any(cells[width:]):
-            raise table.fault(
-                line, f"{len(cells)} fields, where line {table.line} has {width}. Correct the line or remove it."
-            )
-        cells += [""] * (width - len(cells))
-        values.append([np.nan if cells[place] in MISSING else numbers.read(cells[place], line) for place in numeric])
-        rows.append(cells)
-    columns = [Categories(np.arange(len(rows)), [cells[place] for cells in rows]) for place in textual]
-    return np.array(values).reshape(len(rows), len(numeric)), columns
-
-
-def _categories(column: pa.DictionaryArray) -> Categories:
-    return Categories(_array(column.indices), list(map(str.strip, column.dictionary.to_pylist())))
-
-
-def _array(column: pa.Array) -> np.ndarray:
-    return np.from_dlpack(column)  # `to_numpy` would import pandas.
+    def finish(self, length: int) -> Categories:
+        if self._waiting:
+            self._encode()
+        codes, texts = np.frombuffer(self._codes, self._type), self._known.to_pylist()
+        return Categories(codes, texts) if self._is_whole else Excerpt(codes, texts, length, self._last[-1].as_py())

@@ -3,19 +3,24 @@
 Rows come from `csv`, as every rerun reads its manifests and must start quickly. `columnar` reads large tables.
 """
 
+import bz2
 import csv
+import gzip
+import lzma
 import re
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from biodist.errors import BiodistError
 
 MOST_TABLE_BYTES = 2**32
+COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 MOST_TITLE_LINES = 50
 _MOST_COMMENT_LINES = 1000
 _MOST_LINE = 2**24
@@ -33,16 +38,21 @@ Record = tuple[int, dict[str, str]]
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """A UTF-8 file, whose faults are `BiodistError`s."""
+    """A UTF-8 file, perhaps compressed, whose faults are `BiodistError`s."""
     try:
-        if path.stat().st_size > MOST_TABLE_BYTES:
-            raise BiodistError(f"{path} is larger than 4 GiB, the limit for a table. Use a part of it.")
-        with path.open(encoding="utf-8-sig") as file:
+        with COMPRESSIONS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
             yield file
-    except OSError as error:
-        raise BiodistError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        if reason := getattr(error, "strerror", None):
+            raise BiodistError(f"Cannot read {path}: {reason}. Check the path.") from None
+        raise BiodistError(f"Cannot unpack {path}: {error}. Copy it again, or name it as what it is.") from None
     except UnicodeDecodeError:
         raise BiodistError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as UTF-8 text.") from None
+
+
+def unpacked(path: Path) -> Path:
+    """Without the ending that says how it is compressed."""
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
 
 
 def column_name(cell: str) -> str:
@@ -107,6 +117,8 @@ class Table:
 
     def records(self, required: Sequence[str], optional: Sequence[str] = ()) -> list[Record]:
         """The rows below the header. These columns have these names, and the others their header's text."""
+        if self.path.stat().st_size > MOST_TABLE_BYTES:
+            raise BiodistError(f"{self.path} is larger than 4 GiB, the limit for a table. Use a part of it.")
         columns, width = self.columns([*required, *optional]), len(self.first)
         others = {cell: place for place, cell in enumerate(self.first) if cell and place not in columns.values()}
         # A misspelt column would be ignored, and two sessions or two hands would silently become one.
@@ -193,12 +205,12 @@ class Numbers:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._comma: tuple[int, str] | None = None
-        self._point = self._decimal_comma = False
+        self._point = self.has_decimal_commas = False
 
     def read(self, cell: str, line: int) -> float:
-        if "," in cell and not self._decimal_comma:
+        if "," in cell and not self.has_decimal_commas:
             self._comma = self._comma or (line, cell)
-            self._decimal_comma = not re.fullmatch(r"\D?[1-9]\d{0,2},\d{3}", cell)
+            self.has_decimal_commas = not re.fullmatch(r"\D?[1-9]\d{0,2},\d{3}", cell)
         elif "." in cell:
             self._point = True
         try:
@@ -209,7 +221,7 @@ class Numbers:
             ) from None
 
     def finish(self) -> None:
-        if self._comma and (self._point or not self._decimal_comma):
+        if self._comma and (self._point or not self.has_decimal_commas):
             raise BiodistError(
                 f"{self._path}, line {self._comma[0]}: the comma in {self._comma[1]!r} could mark decimals "
                 "or thousands. Write all numbers with a decimal point, and without grouping."

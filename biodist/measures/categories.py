@@ -27,6 +27,12 @@ class Categories:
         return np.array(self.texts, object)[self.codes]
 
 
+def coded(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's place among the distinct ones, and those in order."""
+    distinct = np.unique(np.concatenate([np.unique(values[part]) for part in slices(len(values))]))
+    return mapped(distinct.searchsorted, np.min_scalar_type(len(distinct)), values), distinct
+
+
 def distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's place among the distinct pairs of two columns of codes, and the two codes of those pairs, in order."""
     partners = np.full(int(first.max(initial=0)) + 1, -1)

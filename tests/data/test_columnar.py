@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from biodist.data import columnar
+from biodist.data import blocks
 from biodist.data.columnar import read_columns
 from biodist.data.delimited import find_header
 from biodist.errors import BiodistError
@@ -11,7 +11,7 @@ PLAIN = "name,x,y\n007,0.1,2\n7,-1e-3,nan\n007,0.30000000000000004,4\n"
 
 @pytest.fixture(params=[5, 2**20])
 def read(tmp_path, monkeypatch, request):
-    monkeypatch.setattr(columnar, "_BLOCK", request.param)
+    monkeypatch.setattr(blocks, "_BLOCK", request.param)
 
     def read(text):
         (tmp_path / "t.csv").write_bytes(text.encode())

@@ -10,7 +10,8 @@ from statistics import mode
 import numpy as np
 import pyarrow as pa
 
-from biodist.data.columnar import MISSING, read_columns
+from biodist.data.blocks import MISSING
+from biodist.data.columnar import read_columns
 from biodist.data.delimited import SEPARATORS, Table, is_number, openings
 from biodist.data.embeddings.choosing import (
     NamedVectors,

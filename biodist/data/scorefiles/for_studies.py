@@ -10,7 +10,7 @@ from biodist.data.scorefiles.reading import Source, read_scores
 from biodist.data.scorefiles.scoreset import Reading, ScoreSet, Unlabelled
 from biodist.data.scorefiles.sheets import Sheet, score_choices
 from biodist.errors import BiodistError
-from biodist.measures.categories import Categories
+from biodist.measures.categories import Categories, distinct_pairs
 from biodist.measures.roc import require_trials
 
 _BY_NAMES = "the names are of one identity"
@@ -84,6 +84,5 @@ def _side(names: Categories | None, subjects: Categories | None, count: int) -> 
     """Each trial's place among the distinct pairs of a name and a subject, and those."""
     blank = Categories(np.zeros(count, np.int8), [""])
     names, subjects = names or blank, subjects or blank
-    width = len(subjects.texts)
-    keys, places = np.unique(names.codes.astype(np.int64) * width + subjects.codes, return_inverse=True)
-    return places.astype(np.int32), [[names.texts[key // width], subjects.texts[key % width]] for key in keys.tolist()]
+    places, *pairs = distinct_pairs(names.codes, subjects.codes)
+    return places.astype(np.int32), [[names.texts[name], subjects.texts[own]] for name, own in zip(*pairs, strict=True)]

@@ -8,7 +8,8 @@ import numpy as np
 from biodist.data.scorefiles.scoreset import Reading, ScoreSet, Unlabelled, says_genuine
 from biodist.data.scorefiles.sheets import Column, Sheet, is_missing, score_choices
 from biodist.errors import BiodistError
-from biodist.measures.categories import Categories
+from biodist.measures.categories import Categories, distinct_pairs
+from biodist.measures.slicing import slices
 
 _IMPOSTOR, _GENUINE, _ATTACK, _UNKNOWN = range(4)
 _WORDS = {
@@ -48,7 +49,7 @@ class _Truth:
     """By the fields of `ScoreSet`."""
 
 
-def read_labelled(sheet: Sheet, score: str | None, label: str | None) -> ScoreSet:
+def read_labelled(sheet: Sheet, score: str | None, label: str | None, bare_names: bool) -> ScoreSet:
     """The trials, from the columns that the options give or that alone fit."""
     sheet.require_one_length(sheet.columns)
     scores = sheet.column(score) if score else None
@@ -59,11 +60,10 @@ def read_labelled(sheet: Sheet, score: str | None, label: str | None) -> ScoreSe
         raise BiodistError(f"{sheet.path}: {scores} cannot be both score and label. Change --score or --label.")
     names = {role: column.categories for role, column in truth.names.items()}
     notes = []
-    if not names and len(pair := [one.categories for one in others if one is not scores and not one.is_numeric]) == 2:
-        names = dict(zip(("users", "probes"), pair, strict=True))
-        own = _equal(*pair)
-        if 0 < own.sum() < (truth.kinds == _GENUINE).sum():
-            notes = [f"{own.sum():,} trials compare a name with itself, and count as they stand"]
+    if not names and len(pair := [one for one in others if one is not scores and not one.is_numeric]) == 2:
+        names = {"users": pair[0].categories, "probes": pair[1].categories} if bare_names else {}
+        if 0 < (own := np.count_nonzero(pair[0].equals(pair[1]))) < np.count_nonzero(truth.kinds == _GENUINE):
+            notes = [f"{own:,} trials compare a name with itself, and count as they stand"]
     elif "probes" in names and _is_placeholder(names):
         del names["probes"]
     attacks = truth.kinds == _ATTACK
@@ -77,7 +77,7 @@ def read_labelled(sheet: Sheet, score: str | None, label: str | None) -> ScoreSe
         [Reading(str(sheet.path), truth.format, str(scores), truth.rule, notes)],
         sheet.scores([scores])[kept, 0],
         truth.kinds[kept] == _GENUINE,
-        attacks=int(attacks.sum()),
+        attacks=int(np.count_nonzero(attacks)),
         **{role: replace(column, codes=column.codes[kept]) for role, column in names.items()},
     )
 
@@ -143,7 +143,7 @@ def _is_bob(sheet: Sheet, bob: dict[str, Column], labels: list[Column]) -> bool:
     subjects = bob["user_subjects"], bob["probe_subjects"]
     if subjects[0].is_fractional != subjects[1].is_fractional:
         return False
-    if not (equal := _equal(*(column.categories for column in subjects))).any():
+    if not (equal := subjects[0].equals(subjects[1])).any():
         return False
     if all(column in labels for column in subjects) and not all(column in labels for column in fields):
         return True  # Two people, named 0 and 1.
@@ -168,10 +168,9 @@ def _is_bob(sheet: Sheet, bob: dict[str, Column], labels: list[Column]) -> bool:
 
 def _splits_a_pair(column: Column, fields: list[Column]) -> bool:
     """Whether the same names come with two of its values, as probes' numbers do and labels do not."""
-    keys = np.zeros(column.length, np.int64)
-    counts = []
+    keys, counts = np.zeros(column.length, np.uint8), []
     for names in [other.categories for other in fields if other is not column] + [column.categories]:
-        distinct, keys = np.unique(keys * len(names.texts) + names.codes, return_inverse=True)
+        keys, distinct, _ = distinct_pairs(keys, names.codes)
         counts.append(len(distinct))
     return counts[-1] > counts[-2]
 
@@ -182,8 +181,7 @@ def _by_subjects(sheet: Sheet, format: str, names: dict[str, Column]) -> _Truth:
         if "" in subjects.texts:
             row = int((subjects.codes == subjects.texts.index("")).argmax())
             raise sheet.fault(row, f"the {side} subject is empty. Correct the line or remove it.")
-    equal = _equal(claimed.categories, real.categories)
-    return _Truth(format, f"{claimed} equals {real}", equal.view(np.int8), names=names)
+    return _Truth(format, f"{claimed} equals {real}", claimed.equals(real).view(np.int8), names=names)
 
 
 def _by_label(sheet: Sheet, column: Column) -> _Truth:
@@ -218,10 +216,10 @@ def _kinds(column: Column) -> np.ndarray:
 
 def _looks_like_labels(column: Column) -> bool:
     """A few odd cells must not make it names: they are faults."""
-    if column.is_fractional or len(column.categories.texts) > 20:
+    if column.is_fractional or len(column.first_texts) > 20 or len(column.categories.texts) > 20:
         return False
     kinds = _kinds(column)
-    return _GENUINE in kinds and _IMPOSTOR in kinds and np.mean(kinds == _UNKNOWN) < 0.1
+    return _GENUINE in kinds and _IMPOSTOR in kinds and np.count_nonzero(kinds == _UNKNOWN) / len(kinds) < 0.1
 
 
 def _score_column(sheet: Sheet, columns: list[Column], genuine: np.ndarray) -> Column:
@@ -241,19 +239,23 @@ def _score_column(sheet: Sheet, columns: list[Column], genuine: np.ndarray) -> C
 def _correlation(column: Column, genuine: np.ndarray) -> float:
     if isinstance(column.cells, Categories) and not all(text.lstrip("-").isdecimal() for text in column.cells.texts):
         return 0
+    try:
+        values = column.numbers()
+    except BiodistError:  # A word beyond its excerpt.
+        return 0
+    # Sums of products over slices, as `np.corrcoef` would copy both columns twice.
+    origin, sums = np.nan_to_num(values[0]), np.zeros(3)
     with np.errstate(all="ignore"):
-        return abs(np.corrcoef(np.nan_to_num(column.numbers()), genuine)[0, 1])
-
-
-def _equal(first: Categories, second: Categories) -> np.ndarray:
-    place_of = {text: place for place, text in enumerate(first.texts)}
-    return np.array([place_of.get(text, -1) for text in second.texts], np.int32)[second.codes] == first.codes
+        for part in slices(len(values)):
+            shifted = np.nan_to_num(values[part]) - origin
+            sums += shifted.sum(), np.square(shifted).sum(), shifted[genuine[part]].sum()
+        (mean, square, product), share = sums / len(values), np.count_nonzero(genuine) / len(values)
+        return abs(product - mean * share) / np.sqrt((square - mean**2) * share * (1 - share))
 
 
 def _is_placeholder(names: dict[str, Categories]) -> bool:
     """One name for all probes would pool a subject's probes and flatter the ranks."""
     if len(names["probes"].texts) > 1:
         return False
-    claimed = names["user_subjects"]
-    pairs = names["probe_subjects"].codes.astype(np.int64) * len(claimed.texts) + claimed.codes
-    return len(np.unique(pairs)) < len(pairs)
+    places, pairs, _ = distinct_pairs(names["probe_subjects"].codes, names["user_subjects"].codes)
+    return len(pairs) < len(places)

@@ -1,5 +1,6 @@
 """A score file of text or of arrays, as a sheet of columns."""
 
+import array as packed
 import re
 from collections import Counter
 from dataclasses import replace
@@ -9,14 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from biodist.data.arrayfiles import ARRAY_SUFFIXES, load_arrays
-from biodist.data.columnar import Categories, read_columns
+from biodist.data.columnar import Excerpt, read_columns
 from biodist.data.delimited import Numbers, Table, is_number
 from biodist.data.scorefiles.locating import has_decimals, locate
 from biodist.data.scorefiles.scoreset import says_genuine
 from biodist.data.scorefiles.sheets import HEAD, Column, Sheet, are_numbers, is_meant
 from biodist.errors import BiodistError
+from biodist.measures.categories import Categories, coded
 
 _WIDEST_LIST = 20
+_MOST_TEXT_BYTES = 2**23
+"""Of a column's distinct texts, until it is known to matter. Rows' numbers and pairs' names may all differ."""
 _SUMMARY = re.compile(r"(total|sum|mean|average|std|eer)\W*", re.IGNORECASE)
 
 
@@ -56,8 +60,9 @@ def _from_arrays(path: Path, score: str | None, genuine: bool | None) -> Sheet:
 def _cells(array: np.ndarray) -> np.ndarray | Categories:
     if array.dtype.kind != "U":
         return array.astype(np.float64, copy=False)
-    texts, codes = np.unique(np.char.strip(array), return_inverse=True)
-    return Categories(codes, texts.tolist())
+    codes, padded = coded(array)
+    places, texts = coded(np.char.strip(padded))
+    return Categories(places[codes], texts.tolist())
 
 
 def _from_text(table: Table, score: str | None) -> Sheet:
@@ -76,14 +81,19 @@ def _from_text(table: Table, score: str | None) -> Sheet:
     ]
     for place in numeric:
         _refuse_thousands(table, [row[place] for row in head if place < len(row)])
-    numbers, texts = read_columns(table, numeric)
-    if 0 in texts and _SUMMARY.fullmatch(last := texts[0].texts[-1]):
-        line = table.line_of(int(texts[0].codes.argmax()))
-        raise table.fault(line, f"the row '{last}' looks like a summary, and not like a trial. Remove it.")
+    numbers, texts = read_columns(table, numeric, most_bytes=_MOST_TEXT_BYTES)
+    if 0 in texts:
+        _refuse_summary(table, texts[0])
     by_place = dict(zip(numeric, numbers.T, strict=True)) | {
         place: column for place, column in texts.items() if headers[place] or any(column.texts)
     }
     return Sheet(table.path, _unnumbered([Column(n, headers[n], by_place[n], table) for n in sorted(by_place)]), table)
+
+
+def _refuse_summary(table: Table, names: Categories) -> None:
+    if _SUMMARY.fullmatch(last := names.last if isinstance(names, Excerpt) else names.texts[-1]):
+        line = table.line_of(names.length - 1 if isinstance(names, Excerpt) else int(names.codes.argmax()))
+        raise table.fault(line, f"the row '{last}' looks like a summary, and not like a trial. Remove it.")
 
 
 def _refuse_thousands(table: Table, cells: list[str]) -> None:
@@ -108,7 +118,7 @@ def _unnumbered(columns: list[Column]) -> list[Column]:
 
 def _last_fields(table: Table) -> Sheet | None:
     """The last field of each line, if the lines differ only in how many names come before it, as pyeer's may."""
-    numbers, scores, shapes = Numbers(table.path), [], Counter[tuple[int, bool]]()
+    numbers, scores, shapes = Numbers(table.path), packed.array("d"), Counter[tuple[int, bool]]()
     for line, cells in table.rows():
         if any(map(has_decimals, cells[:-1])) or not is_number(cells[-1]) or _SUMMARY.fullmatch(cells[0]):
             return None
@@ -116,7 +126,7 @@ def _last_fields(table: Table) -> Sheet | None:
         shapes[len(cells), has_decimals(cells[-1])] += 1
     numbers.finish()
     width, decimals = shapes.most_common(1)[0][0]
-    column = Column(width - 1, "", np.array(scores))
+    column = Column(width - 1, "", np.frombuffer(scores))
     # A title or a line cut short ends in a whole number, and a label is constant.
     if not column.varies or (decimals and any(other != width and not has for other, has in shapes)):
         return None

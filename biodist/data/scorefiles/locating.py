@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from biodist.data.columnar import MISSING
+from biodist.data.blocks import MISSING
 from biodist.data.delimited import (
     FAILED_FORMULA,
     SEPARATORS,
@@ -15,6 +15,7 @@ from biodist.data.delimited import (
     find_table,
     is_number,
     openings,
+    unpacked,
 )
 from biodist.errors import BiodistError
 
@@ -51,7 +52,7 @@ def locate(path: Path, *, one_kind: bool, score: str | None) -> Table:
             return pairs
     table = _start(heads[separator], data[separator])
     rest = [row.first for row in data[separator][1:]]
-    if table.first == ["0"] and path.suffix.lower() == ".csv" and rest and all("." in row[0] for row in rest):
+    if table.first == ["0"] and unpacked(path).suffix.lower() == ".csv" and rest and all("." in row[0] for row in rest):
         raise table.fault(table.line, "the 0 could be a score or pandas' header. Write 0.0, or name the column.")
     return table
 

@@ -28,7 +28,7 @@ def read_matrix(sheet: Sheet, label: str | None) -> ScoreSet | None:
     if label or len(columns) < 2:
         return None
     # A column of text is a remark. One without any score is still a user's.
-    subjects = set() if first.is_fractional else set(first.categories.texts)
+    subjects = set() if first.is_fractional else set(first.first_texts)
     if len(columns := [column for column in columns if column.is_numeric or column.header in subjects]) < 2:
         return None
     headers = [column.header for column in columns]
@@ -60,37 +60,43 @@ def _trials(sheet: Sheet, scores: np.ndarray, probes: list[str], users: list[str
     if is_transposed:
         scores, probes, users = scores.T, users, probes
     notes = [f"{'columns' if is_transposed else 'rows'} are probes"]
-    subjects, codes = np.unique(probes + users, return_inverse=True)
-    probe_codes, user_codes = np.split(codes.astype(np.int32), [len(probes)])
+    subjects = Categories.of(probes + users)
+    probe_codes, user_codes = np.split(subjects.codes.astype(np.min_scalar_type(len(subjects.texts))), [len(probes)])
     genuine, compared = probe_codes[:, None] == user_codes, np.ones(scores.shape, bool)
     is_self_comparison = False
     if probes == users and len(probes) > 2:
         diagonal = np.diagonal(scores)
-        is_symmetric = bool((np.isclose(scores, scores.T, atol=0) | np.isnan(scores + scores.T)).all())
+        is_symmetric = all(
+            (np.isclose(row, column, atol=0) | np.isnan(row + column)).all()
+            for row, column in zip(scores, scores.T, strict=True)
+        )
         is_self_comparison = is_symmetric or (len(probes) > 3 and len(np.unique(diagonal)) == 1)
     if is_self_comparison:
-        if len(subjects) == len(probes):
+        if len(subjects.texts) == len(probes):
             raise Unlabelled(
                 f"{sheet.path} compares a set of samples with itself, as it is symmetric or its diagonal is "
                 "constant, so the diagonal holds no genuine trials. Name its rows and columns by subject."
             )
         np.fill_diagonal(compared, False)
         if is_symmetric:
-            scores, compared = np.fmax(scores, scores.T), np.triu(compared)
+            compared = np.triu(compared)
+            for row, column in zip(scores, scores.T, strict=True):
+                np.fmax(row, column, out=row)
         notes = ["a sample is not compared with itself" + ", and each pair counts once" * is_symmetric]
-    if np.isnan(scores).mean() > 0.5:
+    if 2 * np.count_nonzero(np.isnan(scores)) > scores.size:
         compared &= genuine | ~np.isnan(scores)
         notes.append("most cells are empty, so those of impostors are taken as not compared")
-    rows, columns = (places.astype(np.int32) for places in compared.nonzero())
+    places = (np.arange(length, dtype=np.min_scalar_type(length)) for length in scores.shape)
+    rows, columns = (grid[compared] for grid in np.meshgrid(*places, indexing="ij", copy=False))
     return ScoreSet(
         [Reading(str(sheet.path), "matrix", f"{len(probes):,} probes by {len(users):,} users", rule, notes)],
         scores[compared],
         genuine[compared],
         # Half of the pairs would give each probe too few rivals, and flatter the ranks.
         probes=None if is_self_comparison else Categories(rows, _distinct(probes)),
-        probe_subjects=Categories(probe_codes[rows], subjects.tolist()),
+        probe_subjects=Categories(probe_codes[rows], subjects.texts),
         users=Categories(columns, _distinct(users)),
-        user_subjects=Categories(user_codes[columns], subjects.tolist()),
+        user_subjects=Categories(user_codes[columns], subjects.texts),
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from biodist.data.delimited import unpacked
 from biodist.data.scorefiles.labelled import read_labelled
 from biodist.data.scorefiles.loading import load_sheet
 from biodist.data.scorefiles.matrices import read_matrix
@@ -18,8 +19,13 @@ Source = tuple[Path] | tuple[Path, Path]
 """A file that labels its trials, or a file of genuine scores and one of impostor scores."""
 
 
-def read_scores(source: Source, score: str | None = None, label: str | None = None) -> ScoreSet:
-    """The trials of a source, and how it was read. `score` and `label` are as the options of `biodist evaluate`."""
+def read_scores(
+    source: Source, score: str | None = None, label: str | None = None, bare_names: bool = True
+) -> ScoreSet:
+    """The trials of a source, and how it was read. `score` and `label` are as the options of `biodist evaluate`.
+
+    Without `bare_names`, names that come without subjects are left out: no measure uses them, and all may differ.
+    """
     if len(source) == 2:
         halves = [
             read_one_kind(load_sheet(path, score, genuine), rule, score, label)
@@ -31,7 +37,7 @@ def read_scores(source: Source, score: str | None = None, label: str | None = No
     sheet = load_sheet(source[0], score)
     if not score and (trials := (None if label else _side_by_side(sheet)) or read_matrix(sheet, label)):
         return trials
-    return read_labelled(sheet, score, label)
+    return read_labelled(sheet, score, label, bare_names)
 
 
 def sources_of(paths: Sequence[Path]) -> list[Source]:
@@ -46,18 +52,18 @@ def sources_of(paths: Sequence[Path]) -> list[Source]:
 
 def name_of(source: Source) -> str:
     """A short name, from the first file's."""
-    stem = source[0].stem
+    stem = unpacked(source[0]).stem
     return (KIND.sub("", stem).strip("-_. ") or stem) if len(source) == 2 else stem
 
 
 def _without_kind(path: Path) -> Path:
-    return path.parent / KIND.sub("*", path.name).lower()
+    return path.parent / KIND.sub("*", unpacked(path).name).lower()
 
 
 def _has_both_kinds(path: Path) -> bool:
     """As same_session.txt may. In genuine.txt, only bob's formats count: a column of 0 and 1 may number samples."""
     with suppress(BiodistError):
-        trials = read_scores((path,))
+        trials = read_scores((path,), bare_names=False)
         is_sure = "genuine" not in path.name.lower() or trials.readings[0].format.startswith("bob")
         return is_sure and 0 < int(trials.genuine.sum()) < len(trials.genuine)
     return False

@@ -4,17 +4,21 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
 
-from biodist.data.columnar import MISSING, Categories, read_columns
+from biodist.data.blocks import MISSING
+from biodist.data.columnar import Excerpt, equal_cells, read_columns
 from biodist.data.delimited import Numbers, Table, column_name, is_number
 from biodist.data.scorefiles.locating import has_decimals
 from biodist.errors import BiodistError, some
+from biodist.measures.categories import Categories, coded
 
 HEAD = 100
 """The rows that show what sort a column is."""
+_OPENING = 2**16
 _SCORE_NAME = re.compile(r"(?<![a-z])(scores?|similarity|sim|distances?|dist|llr|cosine)(?![a-z])")
 
 
@@ -25,6 +29,7 @@ class Column:
     place: int
     header: str
     cells: np.ndarray | Categories
+    """An `Excerpt` shows what sort the column is, and the file is read again if all of it is wanted."""
     table: Table | None = None
 
     def __str__(self) -> str:
@@ -38,17 +43,36 @@ class Column:
     @property
     def length(self) -> int:
         """The number of rows."""
+        if isinstance(self.cells, Excerpt):
+            return self.cells.length
         return len(self.cells.codes if isinstance(self.cells, Categories) else self.cells)
+
+    @property
+    def _lacks_texts(self) -> bool:
+        """Whether only the file has them. As names, 1.1 and 1.10 differ."""
+        return isinstance(self.cells, Excerpt) if isinstance(self.cells, Categories) else self.is_fractional
 
     @cached_property
     def categories(self) -> Categories:
         """The cells as text."""
-        if isinstance(self.cells, Categories):
-            return self.cells
-        if self.table and self.is_fractional:  # As names, 1.1 and 1.10 differ.
-            return read_columns(self.table, [])[1][self.place]
-        values, codes = np.unique(self.cells, return_inverse=True)
-        return Categories(codes, [repr(value).removesuffix(".0") for value in values.tolist()])
+        if self.table and self._lacks_texts:
+            return read_columns(self.table, [], [self.place])[1][self.place]
+        return self.cells if isinstance(self.cells, Categories) else _as_text(self.cells)
+
+    @cached_property
+    def first_texts(self) -> list[str]:
+        """The distinct ones of as many rows as is cheap."""
+        return (self.cells if isinstance(self.cells, Categories) else _as_text(self.cells[:_OPENING])).texts
+
+    def equals(self, other: "Column") -> np.ndarray:
+        """Whether each row has the same text in both."""
+        if self.table and other is not self and (self._lacks_texts or other._lacks_texts):
+            return equal_cells(self.table, self.place, other.place)
+        if isinstance(self.cells, np.ndarray) and isinstance(other.cells, np.ndarray):
+            return (self.cells == other.cells) | (np.isnan(self.cells) & np.isnan(other.cells))
+        own, others = self.categories, other.categories
+        place_of = {text: place for place, text in enumerate(own.texts)}
+        return np.array([place_of.get(text, -1) for text in others.texts], np.int32)[others.codes] == own.codes
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -62,7 +86,7 @@ class Column:
     def is_fractional(self) -> bool:
         """Whether it holds numbers, and not only whole ones."""
         if isinstance(self.cells, Categories):
-            decimals = filter(has_decimals, self.cells.texts if self.is_numeric else ())
+            decimals = filter(has_decimals, filterfalse(str.isdecimal, self.cells.texts) if self.is_numeric else ())
             return any(not re.search(r"[.,]0*\Z", text) for text in decimals)
         return any((np.floor(part) < part).any() for part in (self.cells[:HEAD], self.cells))
 
@@ -76,10 +100,11 @@ class Column:
     @cached_property
     def is_row_count(self) -> bool:
         """Whether it counts the rows, from 0 or 1."""
-        cells = self.cells
-        if isinstance(cells, Categories) and not (len(cells.texts) == self.length and "".join(cells.texts).isdecimal()):
-            return False
-        values = self.numbers()
+        values = self.cells
+        if isinstance(values, Categories):
+            if len(values.texts) < len(values.codes) or not "".join(values.texts).isdecimal() or "" in values.texts:
+                return False
+            values = np.array(values.texts, float)[values.codes]
         return len(values) > 1 and values[0] in (0, 1) and np.array_equal(values, values[0] + np.arange(len(values)))
 
     def numbers(self) -> np.ndarray:
@@ -88,12 +113,14 @@ class Column:
             return self.cells
         if self.table is None:
             raise BiodistError(f"{self} holds text. Give a column of numbers with --score.")
+        if isinstance(self.cells, Excerpt):
+            return read_columns(self.table, [self.place], [])[0][:, 0]
         texts, numbers = self.cells.texts, Numbers(self.table.path)
         try:
             values = np.array([np.nan if text in MISSING else numbers.read(text, 0) for text in texts])
             numbers.finish()
         except BiodistError:
-            read_columns(self.table, [self.place])  # The same fault, with its line.
+            read_columns(self.table, [self.place], [])  # The same fault, with its line.
             raise
         return values[self.cells.codes]
 
@@ -140,6 +167,11 @@ class Sheet:
                 "the score is infinite; a failure to acquire is written nan. Correct the line or remove it.",
             )
         return values
+
+
+def _as_text(values: np.ndarray) -> Categories:
+    codes, distinct = coded(values)
+    return Categories(codes, [repr(value).removesuffix(".0") for value in distinct.tolist()])
 
 
 def is_missing(text: str) -> bool:
