@@ -1,13 +1,35 @@
 """`biodist evaluate`."""
 
+import os
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
+from biodist.errors import BiodistError
+from biodist.headroom import require_headroom
+
 _FILE = click.Path(path_type=Path)
+_LIBRARY_BYTES = 350 << 20
 Files = tuple[Path, ...]
+
+
+@contextmanager
+def _minding_memory() -> Iterator[None]:
+    # Each of BLAS's threads, and pyarrow's own allocator, would reserve memory that nothing here gains by.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    try:
+        require_headroom(_LIBRARY_BYTES)
+        yield
+    except MemoryError:
+        raise BiodistError(
+            "The memory ran out. Evaluating takes up to 1 GiB, or 50 bytes a trial where that is more. Close other "
+            "programs, raise the limit (`ulimit -v`, or a cluster job's memory), or give fewer trials."
+        ) from None
 
 
 @click.command()
@@ -47,6 +69,7 @@ Files = tuple[Path, ...]
 @click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="Of the intervals' resamples.")
 @click.option("--json", "json_", is_flag=True, help="Print JSON, with rates as fractions.")
 @click.option("--report", type=_FILE, metavar="FOLDER", help="Also write report.html and its tables there.")
+@_minding_memory()
 def evaluate(
     files: Files,
     genuine: Files,
@@ -101,5 +124,6 @@ def evaluate(
         for warning in result.warnings:
             click.echo(f"Warning: {warning}", err=True)
     if report is not None:
+        require_headroom()
         page = as_report(results, shlex.join(["biodist", *sys.argv[1:]]), report)
         click.echo(f"Report: {page}", err=json_)

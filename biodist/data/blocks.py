@@ -42,7 +42,7 @@ def read_blocks(table: Table, numeric: Sequence[int], textual: Sequence[int]) ->
         texts = _texts(table)
         while True:
             for text in islice(texts, 2 * _THREADS - len(under_way)):
-                require_headroom(96)
+                require_headroom(8 * len(text))
                 under_way.append((text, pool.submit(parser.at_once, text)))
             if not under_way:
                 break
@@ -90,7 +90,11 @@ class _BlockParser:
         types = {str(place): pa.float64() for place in numeric} | {str(place): TEXT for place in self._texts}
         self._conversions = [
             csv.ConvertOptions(
-                column_types=types, include_columns=list(types), null_values=MISSING, decimal_point=point
+                column_types=types,
+                include_columns=list(types),
+                null_values=MISSING,
+                check_utf8=False,
+                decimal_point=point,
             )
             for point in ".,"
         ]
@@ -106,7 +110,7 @@ class _BlockParser:
         return self._parsed(text, _single_spaced(content) if is_spaced else content), lines
 
     def _parsed(self, text: str, content: np.ndarray) -> Block | None:
-        separator, width = self._table.separator, len(self._numeric)
+        separator, width, is_quoted = self._table.separator, len(self._numeric), '"' in text
         # Its threads may let go of a buffer of Python's while Python exits, which aborts. So it gets its own.
         buffer = pa.allocate_buffer(len(content))
         np.frombuffer(buffer, np.uint8)[:] = content
@@ -114,7 +118,7 @@ class _BlockParser:
             parsed = csv.read_csv(
                 buffer,
                 csv.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=self._names),
-                csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
+                csv.ParseOptions(delimiter=separator, quote_char=is_quoted and '"', newlines_in_values=is_quoted),
                 self._conversions[self.numbers.has_decimal_commas],
             )
         except pa.ArrowInvalid:
@@ -129,7 +133,7 @@ class _BlockParser:
         if not text.isascii() or any(blank in text for blank in " \t\v\f" if blank != separator):
             columns = list(map(pc.utf8_trim_whitespace, columns))
         first = columns[self._texts.index(0)] if 0 in self._texts else None
-        if ('"' in text and any(map(_is_oddly_quoted, columns))) or self._may_lack_data(text, numbers, first):
+        if (is_quoted and any(map(_is_oddly_quoted, columns))) or self._may_lack_data(text, numbers, first):
             return None
         return Block(numbers, columns[: len(self._textual)])
 

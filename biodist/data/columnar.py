@@ -71,7 +71,7 @@ class _Encoder:
                 self._encode()
 
     def _encode(self) -> None:
-        require_headroom(16 + 8 * (self._known.nbytes + self._waiting_bytes) // 2**20)
+        require_headroom(8 * self._known.nbytes)
         encoded = pa.chunked_array([self._known, *self._waiting]).dictionary_encode()
         if not len(encoded):
             return

@@ -19,7 +19,7 @@ from biodist.errors import BiodistError
 from biodist.measures.categories import Categories, coded
 
 _WIDEST_LIST = 20
-_MOST_TEXT_BYTES = 2**23
+_MOST_TEXT_BYTES = 2**22
 """Of a column's distinct texts, until it is known to matter. Rows' numbers and pairs' names may all differ."""
 _SUMMARY = re.compile(r"(total|sum|mean|average|std|eer)\W*", re.IGNORECASE)
 
