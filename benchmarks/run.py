@@ -2,8 +2,7 @@
 
     python benchmarks/run.py [GROUP ...]
 
-The groups are kernels, baselines, small, watch, loaded, medium, protocols, cluster and large.
-All but `large` run by default.
+The groups are the keys of GROUPS below. All but `large` run by default.
 """
 
 import platform
@@ -16,8 +15,8 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))  # The plain
 
 import baselines
 import cv2
+import features
 import hot_loops
-import protocols
 import reruns
 import watching
 import workflows
@@ -37,14 +36,14 @@ GROUPS = {
     "loaded": workflows.loaded,
     "medium": workflows.medium,
     "reruns": lambda folder: chain(reruns.by_sample(folder), reruns.repeats(folder)),
-    "protocols": protocols.studies,
+    "features": features.studies,
     "cluster": workflows.cluster,
     "large": workflows.large,
 }
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - set(GROUPS):
-        sys.exit(__doc__)
+        sys.exit(f"Choose from: {', '.join(GROUPS)}.")
     cv2.setNumThreads(1)
     threadpool_limits(1)
     print(f"Processor {binding.get_host_cpu_name()}, Python {platform.python_version()}\n\n{HEADER}")

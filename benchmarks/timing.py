@@ -69,12 +69,12 @@ def write_palms(root, identities, samples, save=Image.Image.save):
     return root
 
 
-def write_study(folder, root, enrol, probe, methods, pattern=PATTERN, protocol=None, own=None, **top):
+def write_study(folder, root, enrol, probe, methods, pattern=PATTERN, protocol=None, own=None, more=None, **top):
     dataset = {"root": str(root), "pattern": pattern, "protocol": {"enrol": enrol, "probe": probe} | (protocol or {})}
     output = tempfile.mkdtemp(dir=folder)
     study = {
         "output": output,
-        "datasets": {"palm": dataset | {"methods": methods, "generated": True}},
+        "datasets": {"palm": dataset | {"methods": methods, "generated": True} | (more or {})},
         "methods": own,
     } | top
     (path := Path(f"{output}.yaml")).write_text(yaml.safe_dump(study))
@@ -97,6 +97,16 @@ def timed(folder, *arguments):
 
 def run_study(folder, study, *options):
     return timed(folder, "biodist", "run", study, "--cores", 2, *options)
+
+
+SNAKEMAKE = "snakemake", "--cores", 2, "--snakefile"
+INTERFACES = {
+    "biodist run": lambda folder, study: run_study(folder, study)[0],
+    "snakemake": lambda folder, study: timed(folder, *SNAKEMAKE, CHECKOUT / "Snakefile", "--configfile", study)[0],
+    "biodist.run()": lambda folder, study: timed(
+        folder, "timeit", "-n1", "-r1", f"import biodist; biodist.run('{study}', 2)"
+    )[0],
+}
 
 
 def core_seconds(folder, study):

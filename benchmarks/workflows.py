@@ -15,12 +15,23 @@ from hot_loops import skimage_cube
 from PIL import Image
 from sklearn.metrics import roc_curve
 from sklearn.metrics.pairwise import additive_chi2_kernel
-from timing import CHECKOUT, Row, core_seconds, run_study, timed, twelve_thousand, warm_up, write_palms, write_study
+from timing import (
+    CHECKOUT,
+    INTERFACES,
+    SNAKEMAKE,
+    Row,
+    core_seconds,
+    run_study,
+    timed,
+    twelve_thousand,
+    warm_up,
+    write_palms,
+    write_study,
+)
 
 import biodist
 
 TABLE_1 = yaml.safe_load((CHECKOUT / "config/paper1-tongji.yaml").read_text())["datasets"]["palm"]["methods"]
-SNAKEMAKE = "snakemake", "--cores", 2, "--snakefile"
 
 
 def _task_seconds(output, *stages):
@@ -33,16 +44,9 @@ def small(folder):
     empty = min(timed(folder, *SNAKEMAKE, "Empty")[0] for _ in range(3))
     root, peer = write_palms(folder / "700", 100, (3, 4)), f"an empty Snakemake run, {empty:.1f}"
     warm_up(folder, TABLE_1)
-    ways = {
-        "snakemake": lambda study: timed(folder, *SNAKEMAKE, CHECKOUT / "Snakefile", "--configfile", study)[0],
-        "biodist run": lambda study: run_study(folder, study)[0],
-        "biodist.run()": lambda study: timed(
-            folder, "timeit", "-n1", "-r1", f"import biodist; biodist.run('{study}', 2)"
-        )[0],
-    }
-    for name, run in ways.items():
+    for name, run in INTERFACES.items():
         study, _ = write_study(folder, root, 3, 4, TABLE_1)
-        first, again = run(study), min(run(study), run(study))
+        first, again = run(folder, study), min(run(folder, study), run(folder, study))
         yield Row(f"22 methods on 700 images, `{name}`", f"{first:.1f} s", peer, first / empty, 10, True)
         yield Row("The same again, nothing changed", f"{again:.1f} s", peer, again / empty, 2, True)
 
