@@ -11,6 +11,7 @@ import biodist
 
 LBP = {"like": "lbp-u-8-1"}
 LDA = LBP | {"project": "sklearn.discriminant_analysis:LinearDiscriminantAnalysis", "matcher": "cosine"}
+GROUPS = {"metadata": "people.csv", "by": ["sex"], "quality": "sharpness"}
 FUSED = {"fuse": ["lbp-u-8-1", "lbp-u-16-2"], "rule": "logistic"}
 
 
@@ -22,7 +23,7 @@ def _features(people):
         "Logistic fusion in five folds": ("logistic", FUSED, {"folds": 5}, {}),
         "A sweep of `enrol`": ("enrol_sweep", LBP, {"enrol": [1, 2, 3]}, {}),
         "Three degradations": ("degraded", LBP, {}, {"degrade": {"rotate": [5, 10], "blur": [1]}}),
-        "Groups and quality": ("groups_and_quality", LBP, {}, {"by": ["sample"], "quality": "sharpness"}),
+        "Groups and quality": ("groups_and_quality", LBP, {}, GROUPS),
         "S-normalisation": ("s_norm", LBP | {"normalise": "s"}, {}, {}),
     }
 
@@ -34,6 +35,7 @@ def _as_png(image, path):
 def studies(folder):
     for people in (40, 400):
         root = write_palms(folder / f"people-{people}", people, [plain_scripts.TAKES] * 2, _as_png)
+        (root / "people.csv").write_text("subject,sex\n" + "".join(f"{n},{'FM'[n % 2]}\n" for n in range(people)))
 
         def study(method, protocol, dataset):
             pattern = PATTERN.replace("bmp", "png")

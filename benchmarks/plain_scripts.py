@@ -17,7 +17,7 @@ TAKES = 5
 
 def _eer(genuine, distances):
     fmr, accepted, _ = roc_curve(genuine.ravel(), -distances.ravel())
-    return fmr[np.argmax(fmr >= 1 - accepted)]
+    return np.interp(1, fmr + accepted, fmr)
 
 
 def _images(root, people):
@@ -96,9 +96,11 @@ def groups_and_quality(images):
 
     genuine, distances = _trials(_cube(images))
     order = np.argsort([laplace(image.astype(float)).var() for image in images[:, TAKES:].reshape(-1, 128, 128)])
-    takes = (np.s_[take::TAKES] for take in range(TAKES))
-    for rows in (*takes, *(order[len(order) * tenths // 10 :] for tenths in range(1, 6))):
+    for rows in (order[len(order) * tenths // 10 :] for tenths in range(1, 6)):
         _eer(genuine[rows], distances[rows])
+    for sex in (0, 1):
+        within = np.ix_(np.arange(len(genuine)) // TAKES % 2 == sex, np.arange(len(images)) % 2 == sex)
+        _eer(genuine[within], distances[within])
     return _eer(genuine, distances)
 
 
