@@ -1,13 +1,14 @@
-"""What planning makes of a large file, kept on this machine so that a rerun need not parse it again."""
+"""What planning makes of a large file, kept on this machine so that a rerun need not make it again."""
 
-import io
-import json
+import pickle
+import sys
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
+import pydantic
 
 from biodist.caches import cache_folder
 from biodist.errors import BiodistError
@@ -16,21 +17,22 @@ from biodist.sources import fingerprint, loaded_code
 
 
 def remembered(purpose: Any, content: Callable[[], Any], read: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """What `read` gives, arrays and JSON values, with the digest of `content()` as `content`.
+    """What `read` gives, with the digest of `content()` as `content`.
 
-    Each purpose has one entry, which holds for as long as the content and biodist's code stay the same.
+    Each purpose has one entry, which holds for as long as the content and the code that read it stay the same.
     """
-    entry, digest = cache_folder("parsed") / f"{fingerprint(purpose)}.npz", fingerprint(content())
-    with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), entry.open("rb") as file, np.load(file) as kept:
-        code, plain = json.loads(kept["json"].tobytes())
-        if (code, plain["content"]) == (loaded_code(), digest):
-            return plain | {key: kept[key] for key in kept if key != "json"}
+    entry, digest = cache_folder("parsed") / f"{fingerprint(purpose)}.pickle", fingerprint(content())
+
+    def seal(pickled: bytes) -> bytes:
+        code = [loaded_code(), sys.version, np.__version__, pydantic.VERSION]
+        return fingerprint([code, digest, zlib.crc32(pickled)]).encode() + b"\n"
+
+    with suppress(OSError), entry.open("rb") as file:
+        if file.readline() == seal(pickled := file.read()):
+            return pickle.loads(pickled)
     values = read() | {"content": digest}
     if fingerprint(content()) != digest:
         raise BiodistError("A file changed while it was being read. Run again once it is complete.")
-    arrays: dict[str, Any] = {key: value for key, value in values.items() if isinstance(value, np.ndarray)}
-    text = json.dumps([loaded_code(), {key: value for key, value in values.items() if key not in arrays}])
-    np.savez(buffer := io.BytesIO(), json=np.frombuffer(text.encode(), np.uint8), **arrays)
     with suppress(OSError):
-        write_whole(entry, buffer.getvalue())
+        write_whole(entry, seal(pickled := pickle.dumps(values, protocol=5)) + pickled)
     return values

@@ -19,6 +19,10 @@ class Sample:
     metadata: Mapping[str, str] = field(default_factory=dict, compare=False)
     """A manifest's other columns, or a pattern's other fields."""
 
+    def __reduce__(self) -> tuple:
+        """What `dataclass` provides looks up the fields again for every sample."""
+        return Sample, (self.path, self.subject, self.side, self.session, self.sample, self.metadata)
+
     @property
     def identity(self) -> str:
         return f"{self.subject}/{self.side}" if self.side else self.subject

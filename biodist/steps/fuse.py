@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -84,14 +84,14 @@ def aligned(components: Sequence[xr.Dataset]) -> list[xr.Dataset]:
     def in_order(scores: xr.Dataset) -> xr.Dataset:
         if all(first.variables[name].equals(scores.variables.get(name)) for name in _PLACES if name in first.variables):
             return scores
-        places = {side: own.get_indexer(wanted[side]) for side, own in keys(scores).items()}
+        places = {side: own.get_indexer(wanted()[side]) for side, own in keys(scores).items()}
         if any((own < 0).any() or len(own) != scores.sizes[side] for side, own in places.items()):
             raise BiodistError("The methods have scored different trials. Fuse those that scored the same pairs.")
         labels = [side for side in (v.PROBE, v.USER) if side not in places]
         moved = scores.isel(places).sel({side: first.indexes[side] for side in labels})
         return moved.assign_coords({name: first[name] for name in (v.PAIR_PROBE, v.PAIR_USER) if name in first.coords})
 
-    wanted = keys(first) if len(components) > 1 else {}
+    wanted = cache(lambda: keys(first))
     return [first, *map(in_order, components[1:])]
 
 

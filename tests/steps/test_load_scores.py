@@ -1,5 +1,6 @@
 """Other tools' scores and features as the methods of a study."""
 
+import os
 from itertools import combinations
 from pathlib import Path
 
@@ -9,12 +10,14 @@ from click.testing import CliRunner
 from studies import Computed, save
 
 import biodist
+from biodist.caches import cache_folder
 from biodist.cli.export import export
 from biodist.cli.rating import evaluate_sources
 from biodist.cli.studies import check
 from biodist.data.protocols.pair_lists import read_pairs
 from biodist.data.samples import Sample
 from biodist.data.scorefiles.reading import read_scores
+from biodist.engine.planning import datasets
 from biodist.engine.planning.planner import make_plan
 from biodist.errors import BiodistError
 from biodist.measures.settings import Evaluation
@@ -255,3 +258,45 @@ def test_awkward_embeddings(real_data):
         assert name not in sound[:2] or "left out" in result.output
     for name in lacking:
         assert isinstance(CliRunner().invoke(check, [save(wanted([sound[0], name]))]).exception, BiodistError)
+
+
+def test_a_remembered_dataset_follows_every_change(monkeypatch):
+    def planned(second=None, **dataset):
+        methods = {"a": {"scores": "a.txt"}, "b": {"scores": {"file": "b.txt", **(second or {})}}}
+        plan = make_plan(Study.parse(study(methods, **{"manifest": "who.csv"} | dataset)))
+        return list(plan.jobs), plan.notes
+
+    def fresh(**options):
+        with monkeypatch.context() as patch:
+            patch.setattr(datasets, "remembered", lambda purpose, content, read: read())
+            return planned(**options)
+
+    def manifest(subject):
+        Path("who.csv").write_text("path,subject\n" + "".join(f"{name},{subject(name)}\n" for name in NAMES))
+
+    seen = []
+
+    def check_changed(**options):
+        assert planned(**options) == fresh(**options) not in seen
+        seen.append(planned(**options))
+
+    write("a.txt", "{a} {b} {x:.3f}")
+    write("b.txt", "{a} {b} {x:.3f}", 1)
+    manifest(lambda name: name[:-13])
+    check_changed()
+    with monkeypatch.context() as patch:
+        patch.setattr(datasets, "own_splits", None)
+        assert planned() == seen[0]
+    before = Path("b.txt").stat()
+    Path("b.txt").write_text(Path("b.txt").read_text().replace("1\n", "2\n", 1))
+    os.utime("b.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
+    check_changed()
+    manifest(lambda name: name[:3])
+    check_changed()
+    check_changed(second={"distances": True})
+    check_changed(exclude=["id3*"])
+    check_changed(protocol={"folds": 2})
+    check_changed(protocol={"folds": 2, "seed": 5})
+    for entry in cache_folder("parsed").glob("*.pickle"):
+        entry.write_bytes(entry.read_bytes().replace(b"id4/v0", b"id5/v0"))
+    assert planned(protocol={"folds": 2, "seed": 5}) == seen[-1]

@@ -50,7 +50,8 @@ def _united(files: Sequence[NamedScores], side: str) -> list[Sample]:
     samples: dict[str, Sample] = {}
     for scores in files:
         for sample in getattr(scores, side):
-            if (first := samples.setdefault(sample.path, sample)).identity != sample.identity:
+            first = samples.setdefault(sample.path, sample)
+            if first is not sample and first.identity != sample.identity:
                 raise BiodistError(
                     f"{sample.path} is of '{sample.identity}' in {scores.file}, and of '{first.identity}' in another "
                     "method's file. Correct one of them, or give each file a dataset of its own."

@@ -85,4 +85,5 @@ def _side(names: Categories | None, subjects: Categories | None, count: int) -> 
     blank = Categories(np.zeros(count, np.int8), [""])
     names, subjects = names or blank, subjects or blank
     places, *pairs = distinct_pairs(names.codes, subjects.codes)
-    return places.astype(np.int32), [[names.texts[name], subjects.texts[own]] for name, own in zip(*pairs, strict=True)]
+    labels = zip(*(codes.tolist() for codes in pairs), strict=True)
+    return places.astype(np.int32), [[names.texts[name], subjects.texts[subject]] for name, subject in labels]

@@ -48,19 +48,29 @@ class NamedScores:
         """Whether every subject is known."""
         return all(sample.subject for sample in (*self.probes, *self.users))
 
+    def _keys(self, probes: np.ndarray, users: np.ndarray) -> np.ndarray:
+        return probes.astype(np.int64) * len(self.users) + users
+
     @cached_property
     def _sorted(self) -> tuple[np.ndarray, np.ndarray]:
-        keys = self.trials.probes.astype(np.int64) * len(self.users) + self.trials.users
+        keys = self._keys(self.trials.probes, self.trials.users)
         order = np.argsort(keys, kind="stable")
         return keys[order], order
 
     @cached_property
+    def _has_repeats(self) -> bool:
+        keys = np.sort(self._keys(self.trials.probes, self.trials.users))
+        return bool((keys[1:] == keys[:-1]).any())
+
+    @cached_property
     def is_joinable(self) -> bool:
         """Whether two names tell which score is meant."""
+        if not self.trials.has_names or not self._has_repeats:
+            return self.trials.has_names
         keys, order = self._sorted
         again = np.flatnonzero(keys[1:] == keys[:-1])
         first, second = (self.trials.distances[order[places]] for places in (again, again + 1))
-        return self.trials.has_names and np.array_equal(first, second, equal_nan=True)
+        return np.array_equal(first, second, equal_nan=True)
 
     def rows(self, probes: Sequence[str], users: Sequence[str], pairs: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         """The trial of each pair of places in these names, or -1.
@@ -74,20 +84,30 @@ class NamedScores:
         return rows
 
     def _rows(self, probes: np.ndarray, users: np.ndarray) -> np.ndarray:
+        is_own = np.array_equal(probes, self.trials.probes) and np.array_equal(users, self.trials.users)
+        if is_own and not (self._has_repeats and self.is_joinable):
+            return np.arange(len(probes))
         keys, order = self._sorted
-        wanted = np.where((probes < 0) | (users < 0), -1, probes * len(self.users) + users)
-        places = keys.searchsorted(wanted) + (0 if self.is_joinable else repeats_before(wanted))
+        wanted = np.where((probes < 0) | (users < 0), -1, self._keys(probes, users))
+        places, rising = np.empty(len(wanted), np.int64), np.argsort(wanted)
+        places[rising] = keys.searchsorted(wanted[rising])  # In order, the search stays in the processor's cache.
+        places += 0 if self.is_joinable else repeats_before(wanted)
         places = places.clip(max=len(keys) - 1)
         return np.where(keys[places] == wanted, order[places], -1)
 
     def identity_numbers(self) -> tuple[np.ndarray, np.ndarray]:
         """Of each trial's probe and user, or -1 where it is not known."""
+        probes, users = self._identities
+        return probes[self.trials.probes], users[self.trials.users]
+
+    @cached_property
+    def _identities(self) -> tuple[np.ndarray, np.ndarray]:
         numbers: dict[str, int] = {"": -1}
         probes, users = (
             np.array([numbers.setdefault(sample.identity, len(numbers)) for sample in side], np.int32)
             for side in (self.probes, self.users)
         )
-        return probes[self.trials.probes], users[self.trials.users]
+        return probes, users
 
     @property
     def notes(self) -> list[str]:
@@ -96,7 +116,7 @@ class NamedScores:
         labels, distances = self.trials.genuine, self.trials.distances
         known = ~np.isnan(distances) & ((probes >= 0) & (users >= 0) | (labels is not None))
         genuine = probes == users if labels is None else labels
-        own, others = distances[known & genuine], np.sort(distances[known & ~genuine])
+        own, others = np.sort(distances[known & genuine]), np.sort(distances[known & ~genuine])
         beaten = others.searchsorted(own).sum() + others.searchsorted(own, "right").sum()
         if beaten <= len(own) * len(others):
             return self.trials.notes

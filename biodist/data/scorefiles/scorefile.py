@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from biodist.data.digests import file_digests
 from biodist.data.remembered import remembered
 from biodist.errors import BiodistError
-from biodist.files import file_digest
 
 
 @dataclass(frozen=True)
@@ -50,20 +50,27 @@ class ScoreFile:
     def __str__(self) -> str:
         return " and ".join(map(str, self.paths))
 
-    def read(self) -> FileTrials:
-        """Parsed once for each time that the file changes."""
+    def identity(self) -> list:
+        """Which files these are, as they are named and where they lie, and how they are to be read."""
+        return [str(self), [str(path.resolve()) for path in self.paths], self.distances, self.score, self.label]
+
+    def content(self) -> list:
+        """All that its trials depend on."""
         for path in self.paths:
             if not path.is_file():
                 raise BiodistError(f"There is no file of scores at {path}. Check the path.")
-        options = [self.distances, self.score, self.label]
+        try:
+            digests = [file_digests(path.parent, [path.name], any_size=True) for path in self.paths]
+        except OSError as error:
+            raise BiodistError(f"Cannot read {error.filename}: {error.strerror}. Allow it.") from None
+        return [digests, self.distances, self.score, self.label]
+
+    def read(self) -> FileTrials:
+        """Parsed once for each time that the file changes."""
 
         def parse() -> dict:
             from biodist.data.scorefiles.for_studies import fields_of  # It imports pyarrow.
 
             return fields_of(self.paths, self.distances, self.score, self.label)
 
-        purpose = ["scores", str(self), [str(path.resolve()) for path in self.paths], options]
-        try:
-            return FileTrials(**remembered(purpose, lambda: [*map(file_digest, self.paths), options], parse))
-        except OSError as error:
-            raise BiodistError(f"Cannot read {error.filename}: {error.strerror}. Allow it.") from None
+        return FileTrials(**remembered(["scores", self.identity()], self.content, parse))

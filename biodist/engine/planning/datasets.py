@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, partial
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from biodist.data.digests import content_digest, features_digest, file_digests
@@ -15,6 +15,7 @@ from biodist.data.listing.manifests import by_manifest
 from biodist.data.listing.patterns import by_pattern
 from biodist.data.protocols.splits import Splits
 from biodist.data.protocols.trials import User
+from biodist.data.remembered import remembered
 from biodist.data.sample_table import SampleTable, equal_groups
 from biodist.data.samples import Listing, Sample
 from biodist.data.scorefiles.named import NamedScores, named
@@ -23,6 +24,7 @@ from biodist.engine.planning.own_trials import own_splits
 from biodist.engine.planning.splitting import beside, check_splits, refuse_shared, split, trained_on
 from biodist.engine.planning.without_images import by_names, features_of
 from biodist.errors import BiodistError, SettingError, some, under
+from biodist.files import file_digest
 from biodist.methods.acquisition import Acquisition
 from biodist.paths import expanded
 from biodist.study.models import Dataset
@@ -86,10 +88,41 @@ class Data:
 
 def read_dataset(name: str, settings: Dataset, methods: Methods, spread: Spread, used: Sequence[Variant] = ()) -> Data:
     """List, hash and split a dataset, without decoding any of it. `used` are the methods that will meet it."""
+    files = list(dict.fromkeys(file for method in used for file in method.score_files))
+    read = partial(_read, name, settings, methods, spread, used, files)
+    is_plain = not (settings.has_images or settings.protocol.names_trials) and settings.region == "none"
+    if not is_plain or not files or any(method.pipelines for method in used):
+        return read()
+
+    # Score files that bring their own trials may name many samples. The dataset follows from these alone.
+    def content() -> list:
+        manifest = expanded(settings.manifest) if settings.manifest else None
+        names = [str(manifest), file_digest(manifest)] if manifest and manifest.is_file() else None
+        return [
+            settings.model_dump_json(exclude_unset=True, exclude={"methods"}),
+            names,
+            [file.content() for file in files],
+        ]
+
+    purpose = ["dataset", name, [file.identity() for file in files]]
+    return replace(remembered(purpose, content, lambda: {"data": _fingerprinted(read())})["data"], settings=settings)
+
+
+def _fingerprinted(data: Data) -> Data:
+    """With the cached properties that every plan asks for, and with nothing that cannot be pickled."""
+    for part in (data.samples, *data.scores.values(), *chain(*data.own_splits.values())):
+        _ = part.recipe
+    _ = data.splits.counts
+    return replace(data, digest_of=features_digest)
+
+
+def _read(
+    name: str, settings: Dataset, methods: Methods, spread: Spread, used: Sequence[Variant], loaded: list[ScoreFile]
+) -> Data:
     with under("region"):
         region = None if settings.region == "none" else methods.part("region", settings.region)
     groups: dict[str, BobGroup] = {}
-    files = {file: file.read() for file in dict.fromkeys(file for method in used for file in method.score_files)}
+    files = {file: file.read() for file in loaded}
     if not settings.has_images:
         features = features_of(used)
         listing, groups = _list(None, settings) if settings.protocol.bob else (by_names(settings, features, files), {})
@@ -164,7 +197,7 @@ def _list(root: Path | None, settings: Dataset) -> tuple[Listing, dict[str, BobG
 
 
 def _is_excluded(path: str, patterns: list[str]) -> bool:
-    return any(path == pattern or fnmatchcase(path, pattern) for pattern in patterns)
+    return bool(patterns) and any(path == pattern or fnmatchcase(path, pattern) for pattern in patterns)
 
 
 def _kept(samples: list[Sample], settings: Dataset) -> list[Sample]:
