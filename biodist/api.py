@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
 
-_INSIDE_A_RUN = "BIODIST_INSIDE_RUN"
-
 
 def snakefile() -> str:
     """The path to give to Snakemake's `module` directive."""
@@ -40,10 +38,12 @@ def run(
     It runs in a new process, so it always uses the code that is on the disk now. The methods in `force`
     are computed anew.
     """
+    from biodist.engine.supervision.last_words import ENDED
+    from biodist.engine.supervision.vigil import CALLER
     from biodist.study.document import Document
     from biodist.study.models import Study
 
-    if _INSIDE_A_RUN in os.environ:
+    if CALLER in os.environ:
         raise BiodistError(
             "A file that a study imports calls biodist.run. Put that under `if __name__ == '__main__':`."
         )
@@ -54,21 +54,30 @@ def run(
         if isinstance(study, dict):
             path.write_text(json.dumps(study, default=_as_setting, ensure_ascii=False), encoding="utf-8")
         command = [sys.executable, "-P", "-m", "biodist", "run", *options, "--", str(path)]
-        environment = os.environ | {_INSIDE_A_RUN: "1"}
-        with subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, env=environment
-        ) as child:
-            assert child.stderr is not None
-            message = ""
+        status, message = _outcome(command, os.environ | {CALLER: str(os.getpid())})
+        if status or message.startswith(ENDED):  # Native code may end the process with any status.
+            message = re.sub(rf"^{re.escape(folder)}\S*( line \d+:)? ", "", message)
+            raise BiodistError(message.strip() or f"The run ended with status {status}.")
+        return Results(expanded(Study.parse(Document.read(path).values).output))
+
+
+def _outcome(command: list[str], environment: dict[str, str]) -> tuple[int, str]:
+    """Its exit status and its error. All else that it says is passed on."""
+    pipes: Any = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **pipes, text=True, errors="replace", env=environment) as child:
+        assert child.stderr is not None
+        message = ""
+        try:
             for line in child.stderr:
-                if line.startswith(("Error: ", "Traceback")):
-                    message = line.removeprefix("Error: ") + child.stderr.read()
+                if message or line.startswith(("Error: ", "Traceback")):
+                    message += line if message else line.removeprefix("Error: ")
                 else:
                     sys.stderr.write(line)
-        if child.returncode:
-            message = re.sub(rf"^{re.escape(folder)}\S*( line \d+:)? ", "", message)
-            raise BiodistError(message.strip() or f"The run ended with status {child.returncode}.")
-        return Results(expanded(Study.parse(Document.read(path).values).output))
+        except KeyboardInterrupt:  # A notebook interrupts this process alone.
+            child.terminate()
+            sys.stderr.write((message + child.stderr.read()).removeprefix("Error: "))
+            raise
+    return child.returncode, message
 
 
 def _as_setting(value: Any) -> Any:

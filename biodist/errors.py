@@ -29,6 +29,10 @@ class DamagedStore(BiodistError):
         return f"The store {self.store} is damaged ({self.fault}). Run the study again to rebuild it."
 
 
+class WorkerCrash(BiodistError):
+    """It fails every job that shares the worker, so its message names the part and no job."""
+
+
 class StartAgain(Exception):
     """A step has met data that it did not lay its result out for. It carries the arguments to change."""
 

@@ -20,11 +20,16 @@ from biodist.errors import BiodistError
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="biodist")
-def biodist() -> None:
+@click.pass_context
+def biodist(context: click.Context) -> None:
     """Benchmark texture descriptors on biometric images.
 
     Start with `biodist demo`, or with `biodist init FOLDER` for your own images.
     """
+    if context.invoked_subcommand in ("demo", "check", "run", "audit", "explain", "clean", "export"):
+        from biodist.engine.supervision.vigil import Vigil
+
+        context.call_on_close(Vigil().close)
 
 
 def main() -> None:

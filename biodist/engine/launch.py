@@ -61,8 +61,7 @@ def _execute(run: Run, complaints: logging.Handler) -> None:
         Rules.prepared = run
         restoring.callback(setattr, Rules, "prepared", None)
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                restoring.callback(signal.signal, number, signal.getsignal(number))
+            restoring.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
         workflow = api.workflow(
             settings.ResourceSettings(cores=run.cores, max_threads=1),
             storage_settings=storage,

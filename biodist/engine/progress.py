@@ -10,6 +10,7 @@ from rich import progress
 from rich.console import Console
 
 from biodist.engine.workers.interface import Meter
+from biodist.methods.whereabouts import Call
 
 _LONG_SECONDS = 1.0
 _LINE_EVERY_SECONDS = 5.0
@@ -60,6 +61,10 @@ class Progress:
         if task.time_remaining:
             line += f": {task.completed:.0f} of {task.total} tasks, about {timedelta(seconds=task.time_remaining)} left"
         print(line, file=self._stream, flush=True)
+
+    def under_way(self) -> list[Call]:
+        """The jobs, each with the number of its tasks that are done."""
+        return [Call(f"the job `{task.description}`", int(task.completed)) for task in self._bars.tasks[1:]]
 
     def say(self, line: str) -> None:
         """Above the bars, if there are any."""

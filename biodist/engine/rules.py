@@ -5,7 +5,6 @@ Reading the Snakefile only plans, so `--dag`, `--summary` and `--dry-run` neithe
 
 import atexit
 import os
-import signal
 import socket
 import sys
 import tempfile
@@ -26,6 +25,7 @@ from biodist.engine import demands
 from biodist.engine.planning.jobs import PRODUCTS, Job
 from biodist.engine.run import Run
 from biodist.engine.storage.output import AGAIN
+from biodist.engine.supervision.vigil import Vigil, await_any_end
 from biodist.engine.system_errors import in_words
 from biodist.errors import BiodistError
 from biodist.files import has_room
@@ -77,6 +77,8 @@ class Rules:
         self._errors: dict[str, str] = {}
         self._is_child = False
         os.environ.setdefault(PLANNERS, "")
+        if not self.prepared and not Vigil.current and threading.current_thread() is threading.main_thread():
+            atexit.register(Vigil(guest=True).close)
         with self._refusing():
             self.run = self.prepared or self._plan(config, files)
             scratch = Path(self.run.until_closed(tempfile.TemporaryDirectory(prefix="biodist-")))
@@ -88,8 +90,6 @@ class Rules:
         self._jobs = {name.rpartition("-")[2]: job for name, job in self.run.plan.jobs.items()}
         stale = () if self._is_child else self.run.pending
         self._again = {name for name in stale if (self.run.output.stores / f"{name}.json").exists()}
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, self._interrupt)
         if not self.prepared:
             atexit.register(self._finish)
 
@@ -109,11 +109,6 @@ class Rules:
             if self.prepared:
                 raise
             sys.exit(f"Error: {in_words(error)}")
-
-    def _interrupt(self, *_: object) -> None:
-        print("Stopping after the tasks that are under way.", file=sys.__stderr__)
-        self.run.stop(BiodistError("Interrupted. Run the same command to go on; finished steps are kept."))
-        raise KeyboardInterrupt
 
     def _finish(self) -> None:
         """After Snakemake's own last words."""
@@ -185,6 +180,8 @@ class Rules:
 
     def begin(self) -> None:
         """Take the output. A workflow that uses this one as a module leaves that to its first job."""
+        if Vigil.current and threading.current_thread() is threading.main_thread():
+            Vigil.current.take_signals()
         with self._refusing():
             self.run.begin(self._cores())
 
@@ -215,6 +212,7 @@ class Rules:
             yield
             outcome = "Done."
         except Exception as failure:
+            await_any_end()
             error = in_words(failure, self.run.output.path)
             outcome = f"Error: {error}"
             if self.prepared:

@@ -17,10 +17,13 @@ from biodist.engine.publishing import is_published, publish, refuse_foreign
 from biodist.engine.spot_checks import SpotChecks
 from biodist.engine.storage.output import RANKING, Output
 from biodist.engine.storage.receipts import read_receipt, receipt_of, remove
+from biodist.engine.supervision.trails import Trails
+from biodist.engine.supervision.vigil import ending, supervising
 from biodist.engine.system_errors import in_words
 from biodist.engine.workers import choice
 from biodist.engine.workers.interface import Meter, RunControl, Workers
-from biodist.errors import BiodistError, DamagedStore, under
+from biodist.errors import BiodistError, DamagedStore, WorkerCrash, under
+from biodist.methods.whereabouts import Call
 from biodist.study.document import Document
 from biodist.study.models import Study
 
@@ -50,9 +53,13 @@ class Run:
         is_child: bool = False,
     ) -> None:
         self.cores, self._terminal, self._is_child, self._has_begun = cores, terminal, is_child, False
-        self._closing, self._starting = ExitStack(), threading.Lock()
+        self._closing, self._starting, self._closing_once = ExitStack(), threading.Lock(), threading.RLock()
         self._progress: Progress | None = None
         self.stopped: BaseException | None = None
+        if not read_only:
+            self.until_closed(supervising(self))
+            if self.publishes:
+                self._closing.callback(lambda: hasattr(self, "pending") or _mark_earlier_results(document))
         try:
             with document.placing():
                 self.study = Study.parse(document.values)
@@ -66,8 +73,6 @@ class Run:
             self.pending = survey(self.plan, self.output, self._checks, set() if is_child else self._forced, read_only)
         except BaseException:
             self.close()
-            if not read_only and self.publishes:
-                _mark_earlier_results(document)
             raise
         self.is_published = self.publishes and self.plan.report.name not in self.pending and self.holds_results()
 
@@ -112,7 +117,8 @@ class Run:
                 if self.publishes:
                     refuse_foreign(self.output.path, ["metrics.csv", "comparisons.csv", "report.html"], self._report)
                 self._closing.callback(self.output.lock().release)
-                self._closing.callback(self.output.remove_drafts)
+                # Jobs that are still running must not meet half a draft. The next run removes those.
+                self._closing.callback(lambda: ending.is_set() or self.output.remove_drafts())
             self.cores, self._has_begun = cores, True
 
     def build(self, name: str, step: Callable[..., Any]) -> None:
@@ -142,24 +148,34 @@ class Run:
         return self._closing.enter_context(context)
 
     def close(self) -> None:
-        self._closing.close()
+        """Let the workers and the output go. At Ctrl-C, another thread does that."""
+        with self._closing_once:
+            self._closing.close()
 
-    def _go_on(self) -> None:
-        if self.stopped:
-            raise self.stopped
+    def jobs_under_way(self) -> list[Call]:
+        """Each is numbered by the tasks that it has done."""
+        return self._progress.under_way() if self._progress else [Call("the checks before the first job", 0)]
 
-    def _say(self, line: str) -> None:
+    def workers_calls(self) -> list[Call]:
+        """The user's parts that workers in other processes are in."""
+        return self._workers.calls() if "_workers" in vars(self) else []
+
+    def say(self, line: str) -> None:
+        """On the terminal."""
         if self._progress:
             self._progress.say(line)
         else:
             print(line, file=self._terminal or sys.stderr, flush=True)
 
+    def _go_on(self) -> None:
+        if self.stopped:
+            raise self.stopped
+
     @cached_property
     def _workers(self) -> Workers:
+        self.until_closed(supervising(self))
         scheduler = choice.chosen(self.study.scheduler, self._is_child)
-        workers = choice.start(
-            scheduler, self.cores, RunControl(self._go_on, self.stop, self._say), self.output.private
-        )
+        workers = choice.start(scheduler, self.cores, RunControl(self._go_on, self.stop, self.say), self.output.private)
         self._closing.callback(workers.close)
         return workers
 
@@ -200,7 +216,8 @@ class Run:
                     self.output.mark_unfinished()
                 roots = [data.samples.origin for data in self.plan.datasets.values()]
                 # A new folder, so that a worker's own output folder of the same name does not pass.
-                self._workers.check([self.output.new_draft(), *(root for root in roots if isinstance(root, Path))])
+                shared = self.output.new_draft()
+                self._workers.check([shared, *(root for root in roots if isinstance(root, Path))], Trails(shared))
                 jobs = [self.plan.jobs[name] for name in self.pending if not self._is_child]
                 with self._computing(Meter(), gpu=any(map(needs_gpu, jobs))):
                     check_space(jobs, self.output.path)
@@ -216,7 +233,7 @@ class Run:
         except Exception as error:
             if isinstance(error, DamagedStore) and error.store.parent == self.output.stores.absolute():
                 receipt_of(error.store).unlink(missing_ok=True)
-            if error is self.stopped:
+            if error is self.stopped or isinstance(error, WorkerCrash):
                 raise
             is_ours = isinstance(error, BiodistError)
             raise (

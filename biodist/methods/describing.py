@@ -79,8 +79,9 @@ class Description:
         batch = max(1, _BATCH_PIXELS // images[0].size) if needs.stack else 1
         try:
             for start in range(0, len(images), batch):
-                name = names[start]
-                result = self._result(function, images[start : start + batch], name, in_colour)
+                name, others = names[start], min(batch, len(images) - start) - 1
+                on = f"{name} and the {others:,} after it" if others else name
+                result = self._result(function, images[start : start + batch], on, in_colour)
                 blank = self._blank(result, images.shape[1:3], compact)
                 if cube is None:
                     cube = np.zeros((len(images), *blank.shape[1:]), blank.dtype)

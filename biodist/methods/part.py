@@ -19,14 +19,16 @@ from biodist.errors import AcquisitionError, BiodistError, SettingError, suggest
 from biodist.methods.contracts import Needs, Pinned, needs_of
 from biodist.methods.dependencies import library_version
 from biodist.methods.learners import Fitted, KeptModel, Training, fitted, transformer
-from biodist.methods.registry import BuiltInCode, Code, users_traceback
+from biodist.methods.registry import BuiltInCode, Code
 from biodist.methods.stopwatch import users_call
-from biodist.methods.users_code import UsersCode
+from biodist.methods.users_code import UsersCode, users_traceback
 from biodist.methods.watching import recorder_for
+from biodist.methods.whereabouts import noted
 from biodist.methods.witnesses import SeededByImage, Untrustworthy, Witness, witnessed
 from biodist.sources import fingerprint
 
 _ARRAYS_TAKEN = {"projection": 2, "matcher": 2}
+_FITTING = "the training samples, in `fit`"
 REQUIRED = inspect.Parameter.empty
 # Users' functions share scratch arrays, models and NumPy's global seed, and two threads would mix them up.
 _one_at_a_time = threading.RLock()
@@ -178,7 +180,7 @@ class Part:
         """The model of a part that learns. It is fitted once, so no witness repeats that."""
         with nullcontext() if self.is_built_in else _one_at_a_time:
             try:
-                return self.guard(partial(fitted, self.kind, self.code.load(), self.given), training)
+                return self.guard(partial(fitted, self.kind, self.code.load(), self.given), training, on=_FITTING)
             finally:
                 if isinstance(self.code, UsersCode):
                     self.code.forget()
@@ -205,26 +207,27 @@ class Part:
         for library, version in self.versions.items():
             if library_version(library) != version:
                 raise BiodistError(f"A worker lacks {library} {version}. Install the same version everywhere.")
+        where = f" on {on}" if on else ""
         try:
             if self.is_built_in:
                 return function(*arrays)
             with nullcontext() if self._is_threadsafe else _one_at_a_time:
-                result = users_call(self._observed, function, *arrays)
+                result = noted(f"the {self.kind} {self.name}{where}", users_call, self._observed, function, *arrays)
                 # It may be a buffer that is reused.
                 return result if self._is_threadsafe or callable(result) else copy.deepcopy(result)
         except Untrustworthy as refusal:
             raise BiodistError(f"The {self.kind} {self.name} {refusal}") from None
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
+            is_ctrl_c = isinstance(error, KeyboardInterrupt) and threading.current_thread() is threading.main_thread()
             is_counted = isinstance(error, AcquisitionError) and self.kind in ("region", "selection")
-            if self.is_built_in or is_counted or isinstance(error, MemoryError):
+            if self.is_built_in or is_counted or is_ctrl_c or isinstance(error, MemoryError):
                 raise
-            where = f" on {on}" if on else ""
-            trace = users_traceback(error, self.code)
+            trace = self.code.with_own_paths(users_traceback(error))
             raise BiodistError(f"The {self.kind} {self.name} failed{where}:\n{trace}") from None
 
     def replay(self, witness: Witness) -> Witness:
         """The witness with the results that the part gives here and now."""
-        return self._guarded(witness.repeated, (self.function,))
+        return self._guarded(witness.repeated, (self.function,), on="a sample of the spot check")
 
     def _observed(self, function: Callable[..., Any], *arguments: Any) -> Any:
         if isinstance(self.code, UsersCode):

@@ -1,8 +1,6 @@
 """From the name of a part to its code: built in, offered by a package, or in a user's file."""
 
 import inspect
-import os
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,7 +11,7 @@ from biodist.errors import BiodistError, suggest
 from biodist.methods.contracts import LEARNING_KINDS, is_learner
 from biodist.methods.dependencies import library_digests, module_folder
 from biodist.methods.local import LocalCode
-from biodist.methods.users_code import UsersCode
+from biodist.methods.users_code import UsersCode, users_traceback
 from biodist.paths import expanded
 from biodist.sources import PACKAGE, fingerprint, source_digest
 
@@ -61,16 +59,6 @@ def built_in(kind: str) -> dict[str, str]:
 def offered(kind: str) -> dict[str, str]:
     """Parts that installed packages offer, in the entry point group `biodist.methods.descriptors` and so on."""
     return {point.name: point.value for point in metadata.entry_points(group=f"biodist.{kind}s")}
-
-
-def users_traceback(error: BaseException, code: Code | None = None) -> str:
-    """The traceback of an error in a part, without biodist's own frames."""
-    report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [f for f in report.stack if not f.filename.startswith((f"{PACKAGE}{os.sep}", "<frozen"))]
-    if isinstance(error, SyntaxError):
-        report.stack.clear()
-    text = "".join(report.format()).rstrip()
-    return code.with_own_paths(text) if code else text
 
 
 def _locate(kind: str, name: str, run: str) -> Code:
@@ -128,5 +116,6 @@ def find(kind: str, name: str, run: str = "") -> Code:
         if isinstance(error, AttributeError) and inspect.ismodule(error.obj) and name.endswith(f":{error.name}"):
             functions = [key for key, value in vars(error.obj).items() if callable(value)]
             raise BiodistError(f"{name} does not exist. {suggest(error.name or '', functions)}") from None
-        raise BiodistError(f"{name} cannot be imported:\n{users_traceback(error, code)}") from None
+        trace = code.with_own_paths(users_traceback(error)) if code else users_traceback(error)
+        raise BiodistError(f"{name} cannot be imported:\n{trace}") from None
     return code

@@ -1,9 +1,11 @@
 """Importing a user's code afresh for each run, however long this process has lived."""
 
 import importlib
+import os
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -11,9 +13,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from biodist.errors import BiodistError
 from biodist.methods.dependencies import IN_PROGRESS, check_same_here
 from biodist.methods.observer import Note, Observer, imported
-from biodist.sources import fingerprint
+from biodist.methods.whereabouts import noted
+from biodist.sources import PACKAGE, fingerprint
 
 # Runs may share a worker. One that has been quiet for so long is over, or will import its code again.
 _QUIET_SECONDS = 30
@@ -40,6 +44,16 @@ _runs: dict[str, _Imports] = {}
 def has_users_code() -> bool:
     """Whether this process has loaded any."""
     return bool(_runs)
+
+
+def users_traceback(error: BaseException) -> str:
+    """The traceback of an error in a part, without biodist's own frames."""
+    report = traceback.TracebackException.from_exception(error)
+    hidden = f"{PACKAGE}{os.sep}", "<frozen", importlib.__file__
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(hidden)]
+    if isinstance(error, SyntaxError):
+        report.stack.clear()
+    return "".join(report.format()).rstrip()
 
 
 @dataclass(frozen=True)
@@ -80,7 +94,7 @@ class UsersCode:
         if self.folder:
             with importing:
                 observer = self.observer
-                _runs[self.run].loaded[self._key] = Loaded(observer.call("", self._import), observer)
+                _runs[self.run].loaded[self._key] = Loaded(self._imported(observer), observer)
 
     def with_own_paths(self, text: str) -> str:
         return text
@@ -91,6 +105,20 @@ class UsersCode:
 
     def _import(self) -> ModuleType:
         return importlib.import_module(self.module)
+
+    def _imported(self, observer: Observer) -> ModuleType:
+        place = f"{self.module}.py" if self.folder else self.module
+        name, program = f"{place}:{self.function}", sys.argv[:1]
+        sys.argv[:1] = [place]  # Or argparse would make its complaints in biodist's name.
+        try:
+            return noted(f"the import of {name}", observer.call, "", self._import)
+        except SystemExit as error:
+            raise BiodistError(
+                f"{name} cannot be imported, for it ends the program:\n{self.with_own_paths(users_traceback(error))}\n"
+                "Put what it does as a script, such as `parse_args()`, under `if __name__ == '__main__':`."
+            ) from None
+        finally:
+            sys.argv[:1] = program
 
     def _loaded(self) -> Loaded:
         if self.run not in _runs or self._key not in _runs[self.run].loaded:
@@ -109,7 +137,7 @@ class UsersCode:
         if self._key not in imports.loaded:
             package = "" if self.folder else self.module.partition(".")[0]
             observer = Observer(package, imports.shared, shares=bool(package))
-            module = observer.call("", self._import)
+            module = self._imported(observer)
             check_same_here(self.libraries)
             imports.loaded[self._key] = Loaded(module, observer)
 

@@ -2,12 +2,13 @@
 
 import uuid
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from distributed import Client, WorkerPlugin
 
+from biodist.engine.supervision.trails import Trails
 from biodist.errors import BiodistError, some
 from biodist.sources import library_versions, loaded_code
 
@@ -18,7 +19,7 @@ class Admission:
     def __init__(self, client: Client) -> None:
         self._client, self._topic = client, ""
 
-    def begin(self, paths: Sequence[Path]) -> None:
+    def begin(self, paths: Sequence[Path], trails: Trails | None) -> None:
         """From now on, workers must see these paths."""
         fault, names = _inspection(), [str(path.absolute()) for path in paths]
         _refuse(self._client.run(fault, names, on_error="ignore"))  # A worker may be leaving.
@@ -26,17 +27,25 @@ class Admission:
             raise BiodistError(f"The scheduler at {self._client.scheduler.address} {problem}.")
         self.end()
         self._topic = topic = f"biodist-{uuid.uuid4().hex}"
+        folder = trails and trails.folder
 
         class Welcome(WorkerPlugin):
             """Runs on each worker, also one that joins later. Its word arrives before that worker's results."""
 
             def setup(self, worker: Any) -> None:
+                self.trail = ExitStack()
                 if problem := fault(names):
                     worker.log_event(topic, {worker.address: problem})
                 else:
+                    from biodist.engine.supervision.trails import Trails
                     from biodist.engine.workers.interface import prepare_worker
 
                     prepare_worker()
+                    if folder:
+                        self.trail.enter_context(Trails(folder).leaving(worker.address))
+
+            def teardown(self, worker: Any) -> None:
+                self.trail.close()
 
         with suppress(OSError):  # The scheduler keeps the plugin even if a worker has just left.
             self._client.register_plugin(Welcome(), name=topic)

@@ -16,9 +16,13 @@ from dask.core import flatten
 from dask.local import nested_get
 from distributed import Client, KilledWorker, Security, as_completed, connect, get_task_stream
 
+from biodist.engine.supervision.last_words import place_of
+from biodist.engine.supervision.trails import Trails
+from biodist.engine.supervision.vigil import ending
 from biodist.engine.workers.admission import Admission
 from biodist.engine.workers.interface import Meter, RunControl
 from biodist.errors import BiodistError
+from biodist.methods.whereabouts import Call
 
 GPU = "GPU"
 """The dask resource that a descriptor asks for, by the name that dask's manual and dask-cuda give it."""
@@ -78,6 +82,8 @@ class Cluster:
         """For each computation under way, whether it needs a GPU."""
         self._has_seen_gpu, self._gpu_missed_at = False, 0.0
         self._notice, self._noticed_at, self._last_result_at = "", 0.0, 0.0
+        self._trails: Trails | None = None
+        self._calls, self._lost_calls = list[Call](), list[Call]()
         with ExitStack() as closing:
             silence_dask(closing)
             try:
@@ -97,8 +103,12 @@ class Cluster:
             self._closing = closing.pop_all()
         self._watcher = _in_background(self._watch)
 
-    def check(self, paths: Sequence[Path]) -> None:
-        self._patiently(partial(self._admission.begin, paths))
+    def check(self, paths: Sequence[Path], trails: Trails | None = None) -> None:
+        self._trails = trails
+        self._patiently(partial(self._admission.begin, paths, trails))
+
+    def calls(self) -> list[Call]:
+        return self._calls
 
     def get(self, meter: Meter, graph: Any, keys: Any, gpu: bool = False, **options: Any) -> Any:
         self._wishes.append(gpu)
@@ -109,7 +119,7 @@ class Cluster:
 
     def close(self) -> None:
         self._is_closing.set()
-        wait([self._watcher], _ANSWER_SECONDS)
+        wait([self._watcher], _LOOK_SECONDS if ending.is_set() else _ANSWER_SECONDS)  # A hung worker never answers.
 
     def _patiently(self, function: Callable[[], Any]) -> Any:
         """Any call to the cluster may block for good, but a run that is asked to stop does so at once."""
@@ -134,9 +144,11 @@ class Cluster:
                         future.release()
                         meter.advance()
             except KilledWorker:
+                self._follow(list(self._client.nthreads()))
                 raise BiodistError(
-                    "Several workers ended while they held one task. It may crash them or need more memory. If they "
-                    "left at their wall time, start them with a `--lifetime` below that."
+                    f"Several workers ended while they held one task{place_of(self._lost_calls[-1:])}. It may "
+                    "end them or need more memory. If they left at their wall time, start them with a `--lifetime` "
+                    "below that."
                 ) from None
             finally:
                 for future in futures:
@@ -157,10 +169,21 @@ class Cluster:
             while not self._is_closing.wait(_LOOK_SECONDS):
                 try:
                     if self._wishes:
-                        self._look(list(self._client.scheduler_info(n_workers=-1)["workers"].values()))
+                        workers = self._client.scheduler_info(n_workers=-1)["workers"]
+                        self._follow(list(workers))
+                        self._look(list(workers.values()))
                 except Exception as error:
                     is_lost = isinstance(error, OSError) or self._client.status != "running"
                     self._control.stop(self._loss() if is_lost else error)
+
+    def _follow(self, addresses: list[str]) -> None:
+        """See which of a user's parts these workers are in, and what any others have died in."""
+        if self._trails:
+            self._trails.refuse_crashes()
+            self._calls = self._trails.calls(addresses)
+            if lost := [call for call in self._trails.calls(addresses, alive=False) if call not in self._lost_calls]:
+                self._lost_calls += lost
+                self._control.say(f"A worker has ended{place_of(lost)}. Another will try that again.")
 
     def _look(self, workers: list[dict[str, Any]]) -> None:
         self._admission.refuse_latecomers()

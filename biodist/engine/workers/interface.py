@@ -6,6 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
+from biodist.engine.supervision.trails import Trails
+from biodist.methods.whereabouts import Call
+
 
 @dataclass
 class Meter:
@@ -35,8 +38,14 @@ class Workers(Protocol):
     def get(self, meter: Meter, graph: Any, keys: Any, **options: Any) -> Any:
         """With its first argument bound, this is a dask scheduler. A cluster heeds the option `gpu`."""
 
-    def check(self, paths: Sequence[Path]) -> None:
-        """Refuse workers, now or when they join, that have other code or do not see these paths."""
+    def check(self, paths: Sequence[Path], trails: Trails | None = None) -> None:
+        """Refuse workers, now or when they join, that have other code or do not see these paths.
+
+        A cluster's workers leave their `trails` in a folder that they share with the run.
+        """
+
+    def calls(self) -> list[Call]:
+        """The user's parts that workers outside this process are in."""
 
     def close(self) -> None:
         """Let them go."""

@@ -1,25 +1,35 @@
 """Workers on this machine. They open no port, and all jobs share them, so `--cores` bounds the run."""
 
+import fcntl
 import multiprocessing
 import os
 import signal
+import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any
 
 import dask.multiprocessing
 import dask.threaded
 
+from biodist.engine.supervision.last_words import ended
+from biodist.engine.supervision.trails import Trails
+from biodist.engine.supervision.vigil import await_any_end, ending
 from biodist.engine.workers.interface import Meter, prepare_worker
-from biodist.errors import BiodistError
+from biodist.errors import BiodistError, WorkerCrash
+from biodist.methods.whereabouts import Call
 from biodist.sources import loaded_code
 
 _ATTEMPTS = 3
+_for_life = ExitStack()
 
 
 def _timed(expected_code: str, function: Callable, *arguments: Any) -> tuple[Any, float]:
@@ -65,11 +75,17 @@ class _MeteredPool(Executor):
 class _LocalWorkers:
     _pool: Executor
 
-    def check(self, paths: Sequence[Path]) -> None:
+    def check(self, paths: Sequence[Path], trails: Trails | None = None) -> None:
         """These workers see what this process sees."""
 
+    def calls(self) -> list[Call]:
+        return []
+
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        """Wait for the tasks that are under way, but not beyond Ctrl-C."""
+        (waiting := threading.Thread(target=lambda: self._pool.shutdown(cancel_futures=True), daemon=True)).start()
+        while waiting.is_alive() and not ending.is_set():
+            waiting.join(0.1)
 
 
 class Threads(_LocalWorkers):
@@ -82,40 +98,64 @@ class Threads(_LocalWorkers):
         return dask.threaded.get(graph, keys, **_MeteredPool(self._pool, meter, self.count).options)
 
 
-def _end_with_parent() -> None:
-    def watch() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+def _become_worker(trails: Trails) -> None:
+    def end_with_parent() -> None:
+        parent.join()
         os._exit(1)
 
+    parent: Any = multiprocessing.parent_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    # That thread needs the GIL, which a hung part may keep. On Linux, the SIGIO from the parent's pipe does not.
+    fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
+    _for_life.enter_context(trails.leaving(marks_termination=True))
 
 
 class Processes(_LocalWorkers):
-    """Processes that end with the run. One that dies is replaced."""
+    """Processes that end with the run. One that is killed is replaced."""
 
     def __init__(self, count: int, forks: bool = False) -> None:
         """A caller that has no other threads at work yet may ask for `forks` of itself, which need import nothing."""
         self.count, self._replacing = count, threading.Lock()
-        self._pool = self._new_pool("fork" if forks else "spawn")
+        self._folder = tempfile.TemporaryDirectory(prefix="biodist-", ignore_cleanup_errors=True)
+        self._start("fork" if forks else "spawn")
         if forks:
             self._pool.submit(int)  # The first task starts them all.
 
-    def _new_pool(self, method: str = "spawn") -> Executor:
-        return ProcessPoolExecutor(self.count, multiprocessing.get_context(method), _end_with_parent)
+    def _start(self, method: str = "spawn") -> None:
+        if method == "spawn":  # Python would follow a crash with a warning about the semaphores that it has cleared.
+            sys.warnoptions.append("ignore:resource_tracker")
+            resource_tracker.ensure_running()
+            sys.warnoptions.pop()
+        self._trails = Trails(Path(tempfile.mkdtemp(dir=self._folder.name)))
+        context = multiprocessing.get_context(method)
+        self._pool = ProcessPoolExecutor(self.count, context, _become_worker, (self._trails,))
+
+    def calls(self) -> list[Call]:
+        return self._trails.calls()
 
     def get(self, meter: Meter, graph: Any, keys: Any, **options: Any) -> Any:
         for _ in range(_ATTEMPTS):
-            pool = self._pool
+            with self._replacing:
+                pool, trails = self._pool, self._trails
             try:
                 return dask.multiprocessing.get(
                     graph, keys, chunksize=1, **_MeteredPool(pool, meter, self.count).options
                 )
             except BrokenProcessPool:  # Tasks write whole chunks, so they can simply run again.
+                await_any_end()
                 with self._replacing:
                     if pool is self._pool:
                         pool.shutdown()
-                        self._pool = self._new_pool()
+                        self._start()
+                trails.refuse_crashes()
             except dask.multiprocessing.RemoteException as error:
                 raise error.exception from error
-        raise BiodistError(f"A worker process died {_ATTEMPTS} times. It may have run out of memory: try fewer cores.")
+        raise WorkerCrash(ended(trails.calls((), alive=False), f"A worker process died {_ATTEMPTS} times"))
+
+    def close(self) -> None:
+        super().close()
+        for process in multiprocessing.active_children() if ending.is_set() else ():
+            process.kill()
+        self._folder.cleanup()
