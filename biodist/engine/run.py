@@ -58,8 +58,7 @@ class Run:
         self.stopped: BaseException | None = None
         if not read_only:
             self.until_closed(supervising(self))
-            if self.publishes:
-                self._closing.callback(lambda: hasattr(self, "pending") or _mark_earlier_results(document))
+            self._closing.callback(self._mark_if_unplanned, document)
         try:
             with document.placing():
                 self.study = Study.parse(document.values)
@@ -117,8 +116,7 @@ class Run:
                 if self.publishes:
                     refuse_foreign(self.output.path, ["metrics.csv", "comparisons.csv", "report.html"], self._report)
                 self._closing.callback(self.output.lock().release)
-                # Jobs that are still running must not meet half a draft. The next run removes those.
-                self._closing.callback(lambda: ending.is_set() or self.output.remove_drafts())
+                self._closing.callback(self._remove_drafts)
             self.cores, self._has_begun = cores, True
 
     def build(self, name: str, step: Callable[..., Any]) -> None:
@@ -166,6 +164,15 @@ class Run:
             self._progress.say(line)
         else:
             print(line, file=self._terminal or sys.stderr, flush=True)
+
+    def _mark_if_unplanned(self, document: Document) -> None:
+        if self.publishes and not hasattr(self, "pending"):
+            _mark_earlier_results(document)
+
+    def _remove_drafts(self) -> None:
+        """Not at Ctrl-C, when a job that still runs might seal half of one. The next run does it then."""
+        if not ending.is_set():
+            self.output.remove_drafts()
 
     def _go_on(self) -> None:
         if self.stopped:
