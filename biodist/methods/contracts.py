@@ -93,6 +93,8 @@ class Needs:
     check: Callable[..., None] | None = None
     compares_bits: bool | None = None
     masks: bool = False
+    listed: Callable[..., np.ndarray] | None = None
+    """A built-in matcher's `(probes, gallery, rows, columns) ->` those elements of its matrix, bit for bit."""
     classifies: bool = False
     joins: bool = False
     matcher: str | None = None
@@ -165,6 +167,11 @@ def matcher(*, bits: bool = False, masks: bool = False, threadsafe: bool = False
         Several threads may call it at once.
     """
     return _declaring(Needs(threadsafe=threadsafe, compares_bits=bits, masks=masks))
+
+
+def matcher_of_lists(listed: Callable[..., np.ndarray]) -> Callable[[Function], Function]:
+    """Declare a built-in matcher of quantities that has a faster way for listed pairs, as in `Needs.listed`."""
+    return _declaring(Needs(compares_bits=False, listed=listed))
 
 
 def classifier(*, joins: bool = False, threadsafe: bool = False) -> Callable[[Function], Function]:

@@ -104,7 +104,9 @@ def test_the_oldest_processor_gives_the_same_bits(tmp_path):
     script = (
         "import hashlib, numpy, biodist\n"
         "cube = biodist.describe(numpy.random.default_rng(0).integers(0, 9, (40, 50, 50), 'u1'), 'ltp-u-16-2')\n"
-        "print(hashlib.sha256(cube.values.tobytes() + biodist.chi2(cube, cube).values.tobytes()).hexdigest())"
+        "reals = (cube.values[:, :1] ** 0.5 + numpy.arange(40)[:, None, None] / 30).astype('f4')\n"
+        "arrays = cube, biodist.chi2(cube, cube), biodist.match(reals, reals, 'cosine')\n"
+        "print(hashlib.sha256(b''.join(array.values.tobytes() for array in arrays)).hexdigest())"
     )
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     digests = {subprocess.check_output([sys.executable, "-c", script], env=env) for env in (generic, os.environ)}

@@ -1,16 +1,19 @@
 """The Euclidean distance."""
 
+from functools import partial
+
 import numpy as np
 
-from biodist.kernels.dot_products import all_pairs, squared_distances
-from biodist.methods.contracts import matcher
+from biodist.methods.contracts import matcher_of_lists
+from biodist.methods.matchers._chords import all_chords, listed_chords
 
 
-@matcher()
+@matcher_of_lists(partial(listed_chords, unit=False))
 def euclidean(probes: np.ndarray, gallery: np.ndarray) -> np.ndarray:
     """√Σ (a − b)² over all cells and bins.
 
-    Each vector is rounded to about 2⁻²⁶ of its length, after which its products are exact: equal vectors are at 0, and
-    a distance does not depend on tiling or on the BLAS library.
+    A distance is right to 1e-4 of itself, however small it is, and equal vectors are at 0. It has the same bits in any
+    tile, in a list of pairs and on any processor. Far pairs are matched as 16-bit integers, and near ones, which take
+    several times as long, as real numbers.
     """
-    return all_pairs(lambda left, right: np.sqrt(squared_distances(left, right)), probes, gallery)
+    return all_chords(probes, gallery, unit=False)

@@ -1,15 +1,34 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from llvmlite import binding
+from numba import njit
 from oracles import vectors as oracle
 
 from biodist.errors import BiodistError
-from biodist.kernels import dot_products as products
+from biodist.kernels.lanes import LANES
+from biodist.methods.matchers import _chords
+from biodist.methods.matchers import _product_tiles as tiles
 from biodist.methods.matchers.cosine import cosine
 from biodist.methods.matchers.euclidean import euclidean
 
 both = pytest.mark.parametrize("matcher", [cosine, euclidean])
+
+KINDS = {
+    "normal": lambda random, shape: random.normal(size=shape),
+    "positive": lambda random, shape: random.random(shape) + 0.01,
+    "one dominant value": lambda random, shape: random.normal(size=shape) + 300 * (np.arange(shape[1]) == 0),
+    "heavy tails": lambda random, shape: random.standard_cauchy(shape),
+    "sparse counts": lambda random, shape: random.poisson(0.1, shape) + (np.arange(shape[1]) == 0),
+    "large counts": lambda random, shape: random.integers(1, 2**16, shape),
+    "two levels": lambda random, shape: np.where(random.random(shape) < 0.5, 0.7, random.normal(size=(shape[0], 1))),
+    "far from the origin": lambda random, shape: 1e4 + random.normal(size=shape) / 100,
+    "unequal lengths": lambda random, shape: random.normal(size=shape) * 10 ** random.uniform(-4, 4, (shape[0], 1)),
+    "from equal to unrelated": lambda random, shape: (
+        random.normal(size=shape[1]) + np.geomspace(1e-7, 3, shape[0])[:, None] * random.normal(size=shape)
+    ),
+}
 
 
 def cube(seed, samples, bins=50):
@@ -20,47 +39,75 @@ def test_small_example():
     vectors = np.array([[[3, 4]], [[-3, -4]], [[4, -3]], [[0, 0]]])
     np.testing.assert_allclose(cosine(vectors[:1], vectors), [[0, 2, 1, 1]], rtol=1e-6)
     np.testing.assert_allclose(euclidean(vectors[:1], vectors), [[0, 10, 50**0.5, 5]], rtol=1e-6)
-    assert cosine(vectors[3:], vectors).tolist() == [[1, 1, 1, 1]]
+
+
+def test_zero_vectors():
+    vectors = np.concatenate([cube(0, 3), 0 * cube(0, 1)])
+    distances = cosine(vectors, vectors)
+    assert distances[3].tolist() == distances[:, 3].tolist() == [1, 1, 1, 1]
+    np.testing.assert_allclose(euclidean(vectors, vectors), oracle.euclidean(vectors, vectors), rtol=1e-4)
 
 
 @both
-@given(bins=st.integers(1, 300), scale=st.sampled_from([1e-25, 1, 1e25]))
-def test_agrees_with_the_oracle(matcher, bins, scale):
-    probes, gallery = cube(0, 4, bins) * scale, cube(1, 7, bins) * scale
-    found = matcher(probes, gallery)
-    assert found.dtype == np.float32
-    np.testing.assert_allclose(found, getattr(oracle, matcher.__name__)(probes, gallery), rtol=1e-5)
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=8)
+@given(
+    seed=st.integers(0, 2**32),
+    size=st.integers(1, 700),
+    scale=st.sampled_from([1, 1, 1e-25, 1e25]),
+    dtype=st.sampled_from([np.float32, np.float64]),
+)
+def test_every_distance_is_right_to_its_fourth_digit(matcher, kind, seed, size, scale, dtype):
+    vectors = (KINDS[kind](np.random.default_rng(seed), (24, size)) * scale).astype(dtype)[:, None]
+    distances, expected = matcher(vectors, vectors), getattr(oracle, matcher.__name__)(vectors, vectors)
+    assert distances.dtype == np.float32
+    # Between parallel vectors, the oracle's own rounding is all that is left.
+    np.testing.assert_allclose(distances, expected, rtol=1e-4, atol=1e-24 if matcher is cosine else 0)
+    assert not distances.diagonal().any()
+    assert np.array_equal(distances, distances.T)
+    rows, columns = np.indices(distances.shape).reshape(2, -1)
+    assert np.array_equal(matcher.needs.listed(vectors, vectors, rows, columns), distances.ravel())
 
 
 @both
-def test_precise_near_zero(matcher):
-    gallery = cube(0, 5, 1000)
-    probes = gallery + 1e-4 * cube(1, 5, 1000)
-    expected = getattr(oracle, matcher.__name__)(probes, gallery)
-    np.testing.assert_allclose(matcher(probes, gallery), expected, rtol=1e-3)
-    assert not matcher(gallery, gallery).diagonal().any()
+@pytest.mark.parametrize("kind", ["normal", "two levels", "sparse counts", "from equal to unrelated"])
+def test_very_long_vectors(matcher, kind):
+    vectors = KINDS[kind](np.random.default_rng(0), (6, 100_000)).astype(np.float32)[:, None]
+    expected = getattr(oracle, matcher.__name__)(vectors, vectors)
+    np.testing.assert_allclose(matcher(vectors, vectors), expected, rtol=1e-4)
 
 
 def test_counts_are_exact():
     counts = np.full((2, 4, 100), 65535, np.uint16)
     counts[1, 0, 0] -= 1
     assert euclidean(counts, counts).tolist() == [[0, 1], [1, 0]]
-
-
-def test_invariances():
-    probes, gallery = cube(0, 4), cube(1, 5)
-    np.testing.assert_allclose(cosine(7 * probes, gallery / 3), cosine(probes, gallery), rtol=1e-6)
-    np.testing.assert_allclose(euclidean(probes + 5, gallery + 5), euclidean(probes, gallery), rtol=1e-5)
+    counts = np.random.default_rng(0).poisson(5, (20, 4, 100)).astype(np.uint16)
+    assert np.array_equal(euclidean(counts, counts), oracle.euclidean(counts, counts).astype(np.float32))
 
 
 @both
 def test_a_pair_does_not_depend_on_its_tile(matcher, monkeypatch):
-    probes, gallery = cube(0, 20, 700), cube(1, 30, 700)
-    whole = matcher(probes, gallery)
-    assert matcher(probes[:0], gallery).shape == (0, 30)
+    vectors = KINDS["from equal to unrelated"](np.random.default_rng(0), (170, 300)).astype(np.float32)[:, None]
+    whole, order = matcher(vectors[::7], vectors), np.random.default_rng(0).permutation(170)
+    assert matcher(vectors[:0], vectors).shape == (0, 170)
+    assert np.array_equal(matcher(vectors[::7][::-1], vectors[order]), whole[::-1, order])
     for side in (1, 7):
-        monkeypatch.setattr(products, "BLOCK_VALUES", side * 2100)
-        assert np.array_equal(matcher(probes, gallery), whole)
+        monkeypatch.setattr(_chords, "BLOCK_VALUES", side * 300)
+        assert np.array_equal(matcher(vectors[::7], vectors), whole)
+
+
+@pytest.mark.parametrize("feature", ["+avx512bw", "+avx2", "+sse2", "any"])
+def test_each_instruction_set_gives_the_same_products(feature, monkeypatch):
+    if feature != "any" and feature not in binding.get_host_cpu_features().flatten().split(","):
+        pytest.skip(f"This processor lacks {feature}.")
+    monkeypatch.setattr(tiles, "_INSTRUCTIONS", [entry for entry in tiles._INSTRUCTIONS if entry[0] == feature])
+    vectors = np.random.default_rng(0).integers(-5000, 5000, (LANES, 2 * tiles.STRETCH), np.int16)
+    products = np.empty((tiles.ROWS, tiles.COLUMNS), np.int32)
+    njit(tiles.multiply_panels.py_func)(
+        tiles.in_panels(vectors, tiles.ROWS)[0], tiles.in_panels(vectors, LANES), products
+    )
+    halves = np.split(vectors.astype(int), 2, axis=1)
+    assert np.array_equal(products[:, :LANES], sum(half[: tiles.ROWS] @ half.T >> 1 for half in halves))
 
 
 @both
