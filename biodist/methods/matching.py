@@ -1,5 +1,6 @@
 """From a matcher's distances between images to distances between probes and users."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,9 @@ from biodist.kernels.ranking import selected_bins
 from biodist.kernels.templates import over_images
 from biodist.methods.part import Part
 from biodist.methods.stopwatch import is_cold, lap
+
+_TERMS_OF_A_CALL = 2**21
+"""A call of a built-in matcher costs about so much arithmetic, so pairs are matched in small matrices of that size."""
 
 
 def features_for(part: Part, values: np.ndarray) -> np.ndarray:
@@ -58,11 +62,7 @@ class Matching:
 
         Templates are cut by their user's key, and probes by their own keys or else by that one.
         """
-        probes, gallery = (features_for(self.matcher, cube) for cube in (probes, gallery))
-        if self.templates == "centroid":
-            _, starts, counts = np.unique(users, return_index=True, return_counts=True)
-            gallery = np.add.reduceat(gallery, starts, dtype=np.float32) / counts.astype(np.float32)[:, None, None]
-            users = np.arange(len(starts))
+        probes, (gallery, users) = features_for(self.matcher, probes), self._templates(gallery, users)
         if user_keys is None:
             distances = self._match(probes, gallery)
         elif probe_keys is not None:
@@ -85,6 +85,40 @@ class Matching:
         """From the distances to the users' images, which are in these `columns`."""
         ends = np.unique(users, return_counts=True)[1].cumsum()
         return over_images(np.ascontiguousarray(distances), columns, ends, self.templates == "mean")
+
+    def listed(
+        self, probes: np.ndarray, gallery: np.ndarray, users: np.ndarray, rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
+        """`self(probes, gallery, users)[rows, columns]`, at the cost of the list."""
+        probes, (gallery, users) = features_for(self.matcher, probes), self._templates(gallery, users)
+        images = np.bincount(users)
+        counts = images[columns]
+        pairs = np.repeat(np.arange(len(rows)), counts)
+        samples = np.arange(len(pairs)) + (images.cumsum()[columns] - counts.cumsum())[pairs]
+        if match := self.matcher.needs.listed:
+            with lap(len(pairs)):
+                distances = match(probes, gallery, rows[pairs], samples)
+        else:
+            distances = self._in_strips(probes, gallery, rows[pairs], samples)
+        return self.by_user(checked(distances[None], (1, len(pairs)), self.matcher), pairs)[0]
+
+    def _in_strips(self, probes: np.ndarray, gallery: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """A few probes at a time, against all that any of them meets. A user's matcher gets no pair in vain."""
+        height = np.clip(math.isqrt(_TERMS_OF_A_CALL // gallery[0].size), 16, 128) if self.matcher.is_built_in else 1
+        distances, order = np.empty(len(rows), np.float32), np.argsort(rows, kind="stable")
+        for strip in np.split(order, np.flatnonzero(np.diff(rows[order] // height)) + 1):
+            (own, down), (met, across) = (np.unique(places[strip], return_inverse=True) for places in (rows, columns))
+            distances[strip] = self._match(probes[own], gallery[met])[down, across]
+        return distances
+
+    def _templates(self, gallery: np.ndarray, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What the matcher is given of the gallery, and whose each is."""
+        gallery = features_for(self.matcher, gallery)
+        if self.templates != "centroid":
+            return gallery, users
+        _, starts, counts = np.unique(users, return_index=True, return_counts=True)
+        sums = np.add.reduceat(gallery, starts, dtype=np.float32)
+        return sums / counts.astype(np.float32)[:, None, None], np.arange(len(starts))
 
     def _match(self, probes: np.ndarray, gallery: np.ndarray, *kept: np.ndarray) -> np.ndarray:
         if self.matcher.is_built_in and is_cold((self.matcher.name, probes.dtype, len(kept))):

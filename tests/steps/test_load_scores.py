@@ -131,7 +131,7 @@ def test_a_first_pair_with_a_faulty_label_is_no_title():
     samples = [Sample(name, name[:3]) for name in NAMES[:2]]
     line = ",".join(NAMES[:2])
     Path("list.csv").write_text(f"{line},1.00E+00\n")
-    assert len(read_pairs(Path("list.csv"), samples)) == 1
+    assert read_pairs(Path("list.csv"), samples).shape == (3, 1)
     Path("list.csv").write_text(f"{line},n/a\n{line},1\n")
     with pytest.raises(BiodistError, match="line 1"):
         read_pairs(Path("list.csv"), samples)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from biodist.data.listing.folders import folded, tails, tidy, without_media_extension
@@ -54,6 +55,9 @@ def _certain(candidates: dict[str, list[int]]) -> dict[str, int]:
 
 def _candidates(names: Sequence[str], paths: Sequence[str]) -> dict[str, list[int]]:
     """The places of the names that fit each path. They may start at another folder or lack the extension."""
+    if len(exact := {name: place for place, name in enumerate(map(tidy, names))}) == len(names):
+        with suppress(KeyError):
+            return {path: [exact[path]] for path in paths}
     candidates: dict[str, list[int]] = {}
     for spell in (tidy, lambda name: folded(without_media_extension(tidy(name)))):
         if not (waiting := [path for path in paths if path not in candidates]):

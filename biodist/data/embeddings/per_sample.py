@@ -41,14 +41,16 @@ def embedding_names(path: Path, wanted: Wanted) -> list[str]:
     return list(_source(path, wanted).names)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def read_embeddings(path: Path, samples: Sequence[Sample]) -> Embeddings:
     """A missing, NaN or all-zero vector is a failure. Names that hardly fit the samples are an error."""
     paths = [sample.path for sample in samples]
     source = _source(path, paths)
     places = join(path, source.names, paths)
     vectors, failures, first = np.empty((0, 0), np.float32), [], ""
+    start = f"{path}: the features of "
     for row, name in enumerate(paths):
-        what = f"{path}: the features of {name}"
+        what = start + name
         vector = _vector(source.read(places[name]) if name in places else [], what)
         failures.append(f"{what} {fault}." if (fault := _fault(vector)) else "")
         if fault:
@@ -88,14 +90,16 @@ def _source(path: Path, paths: Wanted) -> NamedVectors:
 
 
 def _vector(values: object, what: str) -> np.ndarray:
-    vector = np.atleast_1d(np.squeeze(np.asarray(values)))
+    vector = np.asarray(values)
+    vector = vector if vector.ndim == 1 else np.atleast_1d(vector.squeeze())
     if vector.size and (vector.ndim != 1 or vector.dtype.kind not in "biuf"):
         raise BiodistError(f"{what} are {vector.dtype} of shape {vector.shape}. Give a vector of numbers.")
-    with np.errstate(over="ignore"):
-        return vector.astype(np.float32)
+    return vector.astype(np.float32, copy=False)
 
 
 def _fault(vector: np.ndarray) -> str:
+    if vector.size and 0 < vector.dot(vector) < np.inf:  # One quick call clears nearly all.
+        return ""
     if not vector.size:
         return "are missing"
     if not np.isfinite(vector).all():

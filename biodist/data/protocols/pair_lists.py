@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -24,32 +23,27 @@ _HEADINGS = {"same", "match", "mated", "target", "genuine"}
 """Labels that may also head their column."""
 
 
-class NamedPair(NamedTuple):
-    """Two samples to compare. The first is enrolled."""
-
-    user: str
-    probe: str
-    fold: int = 0
-
-
 def listed_pairs(path: Path, samples: Sequence[Sample], kept: Sequence[Sample]) -> ListedPairs:
     """The file's pairs of the samples that are `kept`, as places among those. It is parsed again only if it changes."""
 
-    def read() -> dict[str, np.ndarray]:
-        place = {sample.path: n for n, sample in enumerate(samples)}
-        return {"places": np.array([(place[p], place[u], fold) for u, p, fold in read_pairs(path, samples)], np.int32)}
-
     if not path.is_file():
         raise BiodistError(f"There is no file {path}. Give a list of pairs, `all` or `across-sessions`.")
-    labels = [(sample.path, sample.identity) for sample in samples]
-    places = remembered(["pairs", str(path.resolve())], lambda: [file_digest(path), labels], read)["places"]
+    labels = [[sample.path for sample in samples], [sample.identity for sample in samples]]
+    places = remembered(
+        ["pairs", str(path.resolve())],
+        lambda: [file_digest(path), labels],
+        lambda: {"places": read_pairs(path, samples)},
+    )["places"]
     place = {sample.path: n for n, sample in enumerate(kept)}
-    probes, users = np.array([place.get(sample.path, -1) for sample in samples])[places[:, :2].T]
-    return ListedPairs(probes, users, places[:, 2]).where((probes >= 0) & (users >= 0))
+    users, probes = np.array([place.get(sample.path, -1) for sample in samples])[places[:2]]
+    return ListedPairs(probes, users, places[2]).where((probes >= 0) & (users >= 0))
 
 
-def read_pairs(path: Path, samples: Sequence[Sample]) -> list[NamedPair]:
-    """The listed pairs of these samples. Labels in the file must agree with the samples' identities."""
+def read_pairs(path: Path, samples: Sequence[Sample]) -> np.ndarray:
+    """Three rows: the place of each pair's first sample, which is enrolled, that of its second, and its fold.
+
+    Labels in the file must agree with the samples' identities.
+    """
     names = SampleNames(samples)
     for read in (_two_names, _lfw):
         table = find_table(path, lambda cells, read=read: _is_pair(read, names, cells), headed=False)  # type: ignore[misc]
@@ -61,8 +55,13 @@ def read_pairs(path: Path, samples: Sequence[Sample]) -> list[NamedPair]:
             "names a line, with an optional label before or after and no other column, or give LFW's pairs.txt."
         )
     above = [row for row in Table(path, table.separator, 1, [], headed=False).rows() if row[0] < table.line]
-    pairs = list(_pairs(table, names, read, [row for row in above if _names_any(read, names, row[1])]))
-    return _in_folds(table, above, pairs) if read is _lfw else pairs
+    faulty = [row for row in above if _names_any(read, names, row[1])]
+    pairs = None if faulty or read is _lfw else _by_columns(table, names, samples)
+    if pairs is None:
+        place = {sample.path: n for n, sample in enumerate(samples)}
+        pairs = np.array([place[sample.path] for sample in _by_lines(table, names, read, faulty)]).reshape(-1, 2).T
+    folds = _folds(table, above if read is _lfw else [], pairs.shape[1])
+    return np.array([*pairs, folds], np.int32)
 
 
 Sides = tuple[list[Sample], list[Sample], bool | None]
@@ -84,13 +83,19 @@ def _names_any(read: Reader, names: SampleNames, cells: list[str]) -> bool:
     return bool(sides and (sides[0] or sides[1] or (sides[2] is not None and not is_header)))
 
 
+def _says_genuine(cell: str) -> bool | None:
+    """None for what is no label."""
+    word = _ZEROS.sub("", cell.lower())
+    return word in _GENUINE if word in _LABELS else None
+
+
 def _two_names(names: SampleNames, cells: list[str]) -> Sides | None:
     if len(cells) == 2:
         return names.fitting(cells[0]), names.fitting(cells[1]), None
     readings = [
-        (names.fitting(first), names.fitting(second), word in _GENUINE)
+        (names.fitting(first), names.fitting(second), is_genuine)
         for label, first, second in ([cells, cells[-1:] + cells[:2]] if len(cells) == 3 else [])
-        if (word := _ZEROS.sub("", label.lower())) in _LABELS
+        if (is_genuine := _says_genuine(label)) is not None
     ]
     return max(readings, key=lambda sides: (len(sides[0]) == 1) + (len(sides[1]) == 1), default=None)
 
@@ -102,7 +107,8 @@ def _lfw(names: SampleNames, cells: list[str]) -> Sides | None:
     return names.numbered(*cells[:2]), names.numbered(*cells[2:]), cells[0] == cells[2]
 
 
-def _pairs(table: Table, names: SampleNames, read: Reader, above: list[Row]) -> Iterator[NamedPair]:
+def _by_lines(table: Table, names: SampleNames, read: Reader, above: list[Row]) -> Iterator[Sample]:
+    """Each pair's two samples in turn."""
     for line, cells in (*above, *table.rows()):
         if (sides := read(names, cells := list(filter(None, cells)))) is None:
             raise table.fault(line, f"this is no pair like that of line {table.line}. Correct it or remove it.")
@@ -118,17 +124,45 @@ def _pairs(table: Table, names: SampleNames, read: Reader, above: list[Row]) -> 
                 f"it labels the pair {'genuine' if is_genuine else 'an impostor pair'}, but the identities are "
                 f"'{user.identity}' and '{probe.identity}'. Correct the line, or how the dataset's names are read.",
             )
-        yield NamedPair(user.path, probe.path)
+        yield from (user, probe)
 
 
-def _in_folds(table: Table, above: list[Row], pairs: list[NamedPair]) -> list[NamedPair]:
+def _by_columns(table: Table, names: SampleNames, samples: Sequence[Sample]) -> np.ndarray | None:
+    """The same places where all lines are alike and sound, with each distinct name looked up once. Otherwise None."""
+    from biodist.data.columnar import read_columns  # This imports pyarrow.
+
+    try:
+        columns = [column for column in read_columns(table, [])[1].values() if any(column.texts)]
+    except BiodistError:
+        return None
+    # A label comes first wherever it can, so it is last only if no line starts with one.
+    starts_so = any(_says_genuine(text) is not None for text in columns[0].texts)
+    label = columns.pop(0 if starts_so else -1) if len(columns) == 3 else None
+    if len(columns) != 2:
+        return None
+    place = {sample.path: n for n, sample in enumerate(samples)}
+    sides = []
+    for column in columns:
+        fitting = list(map(names.fitting, column.texts))
+        if set(map(len, fitting)) != {1}:
+            return None
+        sides.append(np.array([place[sample.path] for (sample,) in fitting])[column.codes])
+    if label:
+        identities = np.unique([sample.identity for sample in samples], return_inverse=True)[1]
+        said = np.array([{True: 1, False: 0, None: -1}[_says_genuine(text)] for text in label.texts])
+        if (said[label.codes] != (identities[sides[0]] == identities[sides[1]])).any():
+            return None
+    return np.array(sides)
+
+
+def _folds(table: Table, above: list[Row], pairs: int) -> np.ndarray:
     """LFW's first line has the number of folds, and of genuine pairs in each."""
     numbers = list(filter(None, above[-1][1])) if above else []
     if len(numbers) != 2 or not all(map(str.isdecimal, numbers)):
-        return pairs
+        return np.zeros(pairs, int)
     folds, genuine = map(int, numbers)
-    if len(pairs) != 2 * folds * genuine:
+    if pairs != 2 * folds * genuine:
         raise table.fault(
-            above[-1][0], f"this promises {2 * folds * genuine:,} pairs, and {len(pairs):,} follow. Correct it."
+            above[-1][0], f"this promises {2 * folds * genuine:,} pairs, and {pairs:,} follow. Correct it."
         )
-    return [pair._replace(fold=place // (2 * genuine)) for place, pair in enumerate(pairs)]
+    return np.arange(pairs) // (2 * genuine)

@@ -85,7 +85,7 @@ class Trials:
         """The listed pairs of the marked probes and users, with those of them who are in any."""
         pairs = self.listed
         kept = pairs.where(np.array(probes, bool)[pairs.probes] & np.array(users, bool)[pairs.users])
-        (rows, down), (columns, across) = _renumbered(kept.probes), _renumbered(kept.users)
+        (rows, down), (columns, across) = renumbered(kept.probes), renumbered(kept.users)
         people = [self.users[n] for n in columns], [self.probes[n] for n in rows]
         return Trials(*people, ListedPairs(down, across, kept.folds), ranked=self.ranked)
 
@@ -191,7 +191,7 @@ class Fold(NamedTuple):
     """As many others, whose genuine trials it scores."""
 
 
-def _renumbered(places: np.ndarray) -> tuple[list[int], np.ndarray]:
+def renumbered(places: np.ndarray) -> tuple[list[int], np.ndarray]:
     """The distinct places in order, and each one's place among those."""
     used = np.bincount(places) > 0
     return np.flatnonzero(used).tolist(), (used.cumsum() - 1)[places]
