@@ -175,7 +175,8 @@ def match(probes: Any, gallery: Any, method: GivenMethod, *, training: Any = Non
         trials = replace(trials, training=trainees)
     cubes = {name: concatenated(name, *pair[::-1], *trained.get(name, ())) for name, pair in pairs.items()}
     source = Source(cubes, variant, trials)
-    scores = as_array(_computed(scores_job(source, scenarios([variant])[0]), {}))
+    job = scores_job(source, scenarios([variant])[0])
+    scores = as_array(job.step(**job.opened(partial(_computed, products={}))))
     unlabelled = [] if v.IDENTITY in probes.coords else [v.PROBE_IDENTITY, v.PROBE_SUBJECT]
     users = gallery[v.IDENTITY if v.IDENTITY in gallery.coords else v.SAMPLE].values
     firsts = [int(user.samples[0]) for user in trials.users]

@@ -4,13 +4,17 @@ Each vector lane holds one gallery image, so a word of the probe meets `LANES` i
 alignment is a table of the probe's positions, so the loops know nothing of shifts or edges.
 """
 
+from typing import Any
+
 import numpy as np
 
-from biodist.kernels.jit import kernel
+from biodist.kernels.jit import inlined, kernel
 from biodist.kernels.lanes import LANES, as_real, count_ones, if_greater, load, splat, store
 
 MASKED = 128
 WORD = 64
+_BATCH_WORDS = 2**10
+"""Of the probes that meet a block of the gallery while it is in the cache."""
 
 
 @kernel
@@ -43,6 +47,45 @@ def _pack_gallery(gallery: np.ndarray, slots: np.ndarray, blocks: np.ndarray) ->
                 blocks[image // LANES, word, plane, image % LANES] = words[word, plane]
 
 
+@inlined
+def _distances(
+    probe: np.ndarray, unmasked: np.ndarray, blocks: np.ndarray, block: int, has_masks: bool | None, starts: np.ndarray
+) -> Any:
+    """Of one packed probe to a block of the gallery."""
+    _, words, planes, _ = blocks.shape
+    bits, alignments, patches = planes - 1, len(probe), len(starts) - 1
+    zero, one, nothing = splat(np.float32(0)), splat(np.float32(1)), splat(np.uint64(0))
+    all_differing, all_compared = zero, zero
+    for patch in range(patches):
+        first, last = starts[patch], starts[patch + 1]
+        best, best_compared = splat(np.float32(planes)), zero
+        for alignment in range(alignments):
+            differing = nothing
+            for word in range(first, last):
+                at = (block * words + word) * planes * LANES
+                valid = splat(probe[alignment, word, bits])
+                for plane in range(bits):
+                    mine = splat(probe[alignment, word, plane])
+                    unequal = (mine ^ load(blocks, at + plane * LANES)) & valid
+                    if has_masks is not None:
+                        unequal = unequal & load(blocks, at + bits * LANES)
+                    differing = differing + count_ones(unequal)
+            compared = splat(unmasked[patch, alignment])
+            if has_masks is not None:
+                count = nothing
+                for word in range(first, last):
+                    theirs = load(blocks, ((block * words + word) * planes + bits) * LANES)
+                    count = count + count_ones(splat(probe[alignment, word, bits]) & theirs)
+                compared = as_real(count)
+            share = as_real(differing) / compared
+            best_compared = if_greater(best, share, compared, best_compared)
+            best = if_greater(best, share, share, best)
+        all_differing = all_differing + best * best_compared
+        all_compared = all_compared + best_compared
+    distance = all_differing / (all_compared * splat(np.float32(bits)))
+    return if_greater(one, distance, distance, one)
+
+
 @kernel
 def _match(
     probes: np.ndarray,
@@ -53,48 +96,24 @@ def _match(
     distances: np.ndarray,
 ) -> None:
     _, words, planes, _ = blocks.shape
-    bits, alignments, patches = planes - 1, len(sources), len(starts) - 1
-    probe = np.empty((alignments, words, planes), np.uint64)
-    unmasked = np.empty((patches, alignments), np.float32)
-    zero, one, nothing = splat(np.float32(0)), splat(np.float32(1)), splat(np.uint64(0))
-    for index in range(len(probes)):
-        for alignment in range(alignments):
-            _pack(probes[index], sources[alignment], probe[alignment])
-            for patch in range(patches):
-                positions = np.uint64(0)
-                for word in range(starts[patch], starts[patch + 1]):
-                    positions += count_ones(probe[alignment, word, bits])
-                unmasked[patch, alignment] = positions
+    alignments, patches = len(sources), len(starts) - 1
+    batch = max(1, _BATCH_WORDS // (alignments * words * planes))
+    packed = np.empty((batch, alignments, words, planes), np.uint64)
+    unmasked = np.empty((batch, patches, alignments), np.float32)
+    for first in range(0, len(probes), batch):
+        count = min(batch, len(probes) - first)
+        for probe in range(count):
+            for alignment in range(alignments):
+                _pack(probes[first + probe], sources[alignment], packed[probe, alignment])
+                for patch in range(patches):
+                    positions = np.uint64(0)
+                    for word in range(starts[patch], starts[patch + 1]):
+                        positions += count_ones(packed[probe, alignment, word, planes - 1])
+                    unmasked[probe, patch, alignment] = positions
         for block in range(len(blocks)):
-            all_differing, all_compared = zero, zero
-            for patch in range(patches):
-                first, last = starts[patch], starts[patch + 1]
-                best, best_compared = splat(np.float32(planes)), zero
-                for alignment in range(alignments):
-                    differing = nothing
-                    for word in range(first, last):
-                        at = (block * words + word) * planes * LANES
-                        valid = splat(probe[alignment, word, bits])
-                        for plane in range(bits):
-                            mine = splat(probe[alignment, word, plane])
-                            unequal = (mine ^ load(blocks, at + plane * LANES)) & valid
-                            if has_masks is not None:
-                                unequal = unequal & load(blocks, at + bits * LANES)
-                            differing = differing + count_ones(unequal)
-                    compared = splat(unmasked[patch, alignment])
-                    if has_masks is not None:
-                        count = nothing
-                        for word in range(first, last):
-                            theirs = load(blocks, ((block * words + word) * planes + bits) * LANES)
-                            count = count + count_ones(splat(probe[alignment, word, bits]) & theirs)
-                        compared = as_real(count)
-                    share = as_real(differing) / compared
-                    best_compared = if_greater(best, share, compared, best_compared)
-                    best = if_greater(best, share, share, best)
-                all_differing = all_differing + best * best_compared
-                all_compared = all_compared + best_compared
-            distance = all_differing / (all_compared * splat(np.float32(bits)))
-            store(distances[index], block * LANES, if_greater(one, distance, distance, one))
+            for probe in range(count):
+                shares = _distances(packed[probe], unmasked[probe], blocks, block, has_masks, starts)
+                store(distances[first + probe], block * LANES, shares)
 
 
 def _rows(codes: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ def features_for(part: Part, values: np.ndarray) -> np.ndarray:
 
 def checked(distances: Any, shape: tuple[int, int], matcher: Part) -> np.ndarray:
     """What a matcher or a classifier returned, as float32."""
-    distances = np.asarray(distances, np.float32)
+    distances = np.array(distances, np.float32, copy=None if matcher.is_built_in else True)  # It may reuse a buffer.
     if distances.shape != shape or not np.isfinite(distances).all():
         raise BiodistError(
             f"The matcher {matcher.name} must return finite distances of shape {shape}, but returned "

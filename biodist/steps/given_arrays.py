@@ -49,21 +49,25 @@ def concatenated(name: str, *cubes: xr.DataArray) -> xr.DataArray:
     values = np.concatenate([cube.data for cube in cubes])
     values = values.reshape(len(values), values.shape[1] if values.ndim > 2 else 1, -1)
     usable = np.concatenate(list(map(acquired, cubes)))
-    labels = {v.SAMPLE: np.arange(len(values)).astype(str).astype(object), v.ACQUIRED: (v.SAMPLE, usable)}
+    labels = {v.SAMPLE: np.array(_places(0, len(values)), object), v.ACQUIRED: (v.SAMPLE, usable)}
     return xr.DataArray(values, labels, (v.SAMPLE, v.CELL, v.BIN), name)
 
 
-def _people(cube: xr.DataArray, first: int) -> list[tuple[str, str, str]]:
-    """The identity, the subject and the place of each sample."""
-    places = np.arange(first, first + len(cube))
-    identities = cube[v.IDENTITY].values if v.IDENTITY in cube.coords else np.char.add("#", places.astype(str))
-    subjects = cube[v.SUBJECT].values if v.SUBJECT in cube.coords else identities
-    return [tuple(map(str, person)) for person in zip(identities, subjects, places, strict=True)]  # type: ignore[misc]
+def _places(first: int, count: int) -> list[str]:
+    return list(map(str, range(first, first + count)))
+
+
+def _people(cube: xr.DataArray, first: int) -> tuple[list[str], list[str], list[str]]:
+    """The identities, the subjects and the places of the samples."""
+    places = _places(first, len(cube))
+    identities = list(map(str, cube[v.IDENTITY].values)) if v.IDENTITY in cube.coords else ["#" + n for n in places]
+    return identities, list(map(str, cube[v.SUBJECT].values)) if v.SUBJECT in cube.coords else identities, places
 
 
 def _users(cube: xr.DataArray, first: int) -> list[User]:
+    identities, subjects, places = _people(cube, first)
     own: dict[tuple[str, str], list[str]] = {}
-    for identity, subject, place in _people(cube, first):
+    for identity, subject, place in zip(identities, subjects, places, strict=True):
         own.setdefault((identity, subject), []).append(place)
     return [User(identity, identity, subject, tuple(places)) for (identity, subject), places in own.items()]
 
@@ -85,5 +89,6 @@ def trainees_in(training: xr.DataArray, first: int, *tested: xr.DataArray) -> li
 def trials_between(probes: xr.DataArray, gallery: xr.DataArray) -> Trials:
     """Every probe against every user, named by their places after `concatenated`."""
     are_labelled = v.IDENTITY in probes.coords and v.IDENTITY in gallery.coords
-    tried = [Probe(place, identity, subject, place) for identity, subject, place in _people(probes, len(gallery))]
+    identities, subjects, places = _people(probes, len(gallery))
+    tried = list(map(Probe, places, identities, subjects, places))
     return Trials(_users(gallery, 0), tried, closed_set=not are_labelled)

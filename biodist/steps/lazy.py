@@ -173,7 +173,9 @@ def _at_once(function: Callable, counts: list[int], arguments: Sequence[Blocks])
         return blocks[0]
     across = len(blocks) // counts[0]
     rows = [blocks[start : start + across] for start in range(0, len(blocks), across)]
-    return {name: np.concatenate([np.hstack([block[name] for block in row]) for row in rows]) for name in blocks[0]}
+    if across == 1:
+        return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    return {name: np.block([[block[name] for block in row] for row in rows]) for name in blocks[0]}
 
 
 def _new_name(label: str) -> str:

@@ -49,7 +49,8 @@ def _relabelled(cube: xr.DataArray, samples: Sequence[str], dimension: str, labe
     coordinates[v.ACQUIRED] = dimension, acquired(cube)[places]
     if v.CONTENT in cube.coords:
         coordinates[v.CONTENT] = dimension, cube[v.CONTENT].values[places]
-    chosen = cube.variable[places]
+    is_run = len(places) and (np.diff(places) == 1).all()  # Then nothing is copied.
+    chosen = cube.variable[slice(places[0], places[-1] + 1) if is_run else places]
     chosen.dims = (dimension, *cube.dims[1:])
     return labelled_array(chosen, coordinates, v.CUBE)
 

@@ -11,12 +11,13 @@ import xarray as xr
 from biodist import variables as v
 from biodist.data.protocols.trials import Trials, samples_of
 from biodist.methods.matching import Matching
-from biodist.steps.lazy import Blocks, in_steps, map_blocks, row_bytes, spans
+from biodist.steps.lazy import Blocks, in_a_job, in_steps, map_blocks, row_bytes, spans
 from biodist.steps.roles import labelled_scores, user_labels, user_numbers
 from biodist.steps.samplewise import acquired
 from biodist.steps.views import block_rows
 
 _SIDE_BYTES = 2**28
+_LEAST_SIDE, _MOST_SIDE = 512, 4096
 _ROUND = 64
 """A tile's height is a multiple of this, so that a store can cut it into chunks."""
 Compare = Callable[..., np.ndarray]
@@ -51,7 +52,10 @@ def score(
     compare: Compare = matching
     features: tuple[Any, Any] = probes, gallery
     if shortcut is None:
-        height, width = _tiling(len(probes), len(counts), images, row_bytes(probes) * (1 if keys is None else 4))
+        # Work that is not spread gains nothing from small tiles, unless a user's matcher needs much memory.
+        is_spread = in_a_job() or probes.chunks or gallery.chunks
+        least = _LEAST_SIDE if is_spread or not matching.matcher.is_built_in else _MOST_SIDE
+        height, width = _tiling(len(probes), len(counts), images, row_bytes(probes) * (1 if keys is None else 4), least)
     else:
         compare, features = matching.by_user, _rows_and_columns(shortcut, trials)
         height, width = block_rows(shortcut.sizes[v.USER]), len(counts)
@@ -96,16 +100,16 @@ def _rows_and_columns(distances: xr.Dataset, trials: Trials) -> tuple[Any, np.nd
     return distances[v.DISTANCE].variable[rows], columns
 
 
-def _tiling(probes: int, users: int, images: int, sample_bytes: int) -> tuple[int, int]:
+def _tiling(probes: int, users: int, images: int, sample_bytes: int, least: int) -> tuple[int, int]:
     """The probes and users in a tile: enough to repay their reading, and decided by the data alone."""
-    side = min(max(512, math.isqrt(probes * users * images // 32)), 4096, max(1, _SIDE_BYTES // sample_bytes))
+    side = min(max(least, math.isqrt(probes * users * images // 32)), _MOST_SIDE, max(1, _SIDE_BYTES // sample_bytes))
 
     def even(length: int, most: int) -> int:
         return math.ceil(length / math.ceil(length / max(most, 1)))
 
     height = even(probes, side)
     return height + (-height % _ROUND if side > _ROUND else 0), even(
-        users, min(2 * side, _SIDE_BYTES // sample_bytes, 4096) // images
+        users, min(2 * side, _SIDE_BYTES // sample_bytes, _MOST_SIDE) // images
     )
 
 
@@ -133,10 +137,12 @@ def _tile(
         return values if kept.all() else values[kept]
 
     enrolled = np.bincount(users - users[0], usable) > 0
+    if tried.all() and usable.all():
+        return compare(probes, gallery, users - users[0], *keys).astype(np.float32, copy=False)
     distances = np.full((len(probes), len(enrolled)), np.nan, np.float32)
     distances[~has_key] = np.inf  # Who was never enrolled has no key to try.
     if tried.any() and usable.any():
         numbers = np.unique(users[usable], return_inverse=True)[1]
         found = compare(only(tried, probes), only(usable, gallery), numbers, *map(only, (enrolled, tried), keys))
-        distances[... if found.shape == distances.shape else np.ix_(tried, enrolled)] = found
+        distances[np.ix_(tried, enrolled)] = found
     return distances

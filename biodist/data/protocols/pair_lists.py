@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +55,7 @@ def read_pairs(path: Path, samples: Sequence[Sample]) -> np.ndarray:
             f"{path} has no line that names two of the dataset's samples, such as {samples[0].path}. Write two "
             "names a line, with an optional label before or after and no other column, or give LFW's pairs.txt."
         )
-    above = [row for row in Table(path, table.separator, 1, [], headed=False).rows() if row[0] < table.line]
+    above = list(takewhile(lambda row: row[0] < table.line, Table(path, table.separator, 1, [], headed=False).rows()))
     faulty = [row for row in above if _names_any(read, names, row[1])]
     pairs = None if faulty or read is _lfw else _by_columns(table, names, samples)
     if pairs is None:

@@ -52,33 +52,35 @@ def _subtracted(left: ShortVectors, row: int, right: ShortVectors, column: int) 
 
 
 @inlined
-def _multiplied(product: float, steps: float, squares: float, least: float) -> float:
-    """The squared distance from the integers' product, or NaN if it is less than they can give."""
-    square = squares - 2 * product * steps
-    return square if square >= least else np.nan
+def _multiplied(left: ShortVectors, row: int, right: ShortVectors, column: int, product: int, weight: float) -> tuple:
+    """The squared distance from the integers' product, and whether it is too small to be right."""
+    step = 2 * weight * left.steps[row]
+    square = (left.squares[row] + right.squares[column]) - product * (step * right.steps[column])
+    return square, square < max(left.shorts_from[row], right.shorts_from[column])
 
 
 @kernel
 def _fill(left: ShortVectors, right: ShortVectors, unit: bool, distances: np.ndarray, top: int, first: int) -> None:
     """The block of `distances` whose corner is at the row `top` and the column `first`."""
     probes, gallery = in_panels(left.shorts, np.intp(ROWS)), in_panels(right.shorts, np.intp(LANES))
-    height, width, sums = len(left.rows), len(right.rows), np.empty((ROWS, COLUMNS), np.int32)
+    height, width, products = len(left.rows), len(right.rows), np.empty((ROWS, COLUMNS), np.int32)
     weight = 2.0 ** shift_for(left.shorts.shape[1])
     for start in range(0, width, COLUMNS):
-        stop, panels = min(start + COLUMNS, width), gallery[start // LANES : (start + COLUMNS) // LANES]
-        steps, squares, least = right.steps[start:stop], right.squares[start:stop], right.shorts_from[start:stop]
+        panels, count = gallery[start // LANES : (start + COLUMNS) // LANES], min(COLUMNS, width - start)
         for rows in range(0, height, ROWS):
-            multiply_panels(probes[rows // ROWS], panels, sums)
+            multiply_panels(probes[rows // ROWS], panels, products)
             for row in range(rows, min(rows + ROWS, height)):
-                line, products = distances[top + row, first + start : first + stop], sums[row - rows]
-                step, own, own_least, near = weight * left.steps[row], left.squares[row], left.shorts_from[row], 0
-                for at in range(len(line)):
-                    square = _multiplied(products[at], step * steps[at], own + squares[at], max(own_least, least[at]))
-                    line[at] = _distance(square, unit)
-                    near |= np.isnan(square)
-                for at in range(len(line) if near else 0):
-                    if np.isnan(line[at]):
-                        line[at] = _distance(_subtracted(left, row, right, start + at), unit)
+                any_near = False
+                # Unsigned indices cannot wrap around, so this loop becomes vector code.
+                for at in range(count):
+                    square, is_near = _multiplied(
+                        left, row, right, np.uintp(start + at), products[row - rows, at], weight
+                    )
+                    distances[top + row, np.uintp(first + start + at)] = _distance(square, unit)
+                    any_near |= is_near
+                for column in range(start, start + count * any_near):
+                    if _multiplied(left, row, right, column, products[row - rows, column - start], weight)[1]:
+                        distances[top + row, first + column] = _distance(_subtracted(left, row, right, column), unit)
 
 
 @kernel
@@ -87,9 +89,8 @@ def _listed(left: ShortVectors, right: ShortVectors, unit: bool, rows: np.ndarra
     for pair in range(len(rows)):
         row, column = rows[pair], columns[pair]
         product = multiply_pair(left.shorts, row, right.shorts, column)
-        steps, squares = weight * left.steps[row] * right.steps[column], left.squares[row] + right.squares[column]
-        square = _multiplied(product, steps, squares, max(left.shorts_from[row], right.shorts_from[column]))
-        distances[pair] = _distance(_subtracted(left, row, right, column) if np.isnan(square) else square, unit)
+        square, is_near = _multiplied(left, row, right, column, product, weight)
+        distances[pair] = _distance(_subtracted(left, row, right, column) if is_near else square, unit)
     return distances
 
 
