@@ -3,6 +3,8 @@
     python benchmarks/run.py [GROUP ...]
 
 The groups are the keys of GROUPS below. All but `large` run by default.
+The groups are kernels, baselines, small, watch, loaded, embeddings, pairs, medium, protocols, cluster and large.
+All but `large` run by default.
 """
 
 import platform
@@ -16,6 +18,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))  # The plain
 import baselines
 import cv2
 import features
+import embeddings
 import hot_loops
 import reruns
 import watching
@@ -34,6 +37,8 @@ GROUPS = {
     "small": workflows.small,
     "watch": watching.saves,
     "loaded": workflows.loaded,
+    "embeddings": lambda folder: chain(embeddings.matchers(), embeddings.file_to_report(folder)),
+    "pairs": embeddings.listed_pairs,
     "medium": workflows.medium,
     "reruns": lambda folder: chain(reruns.by_sample(folder), reruns.repeats(folder)),
     "features": features.studies,

@@ -8,6 +8,7 @@ import xarray as xr
 
 from biodist import variables as v
 from biodist.methods.fusion import cohort_normalised, mean_and_deviation
+from biodist.steps.counted import is_listed
 from biodist.steps.views import Views, identity_numbers, map_views
 
 
@@ -20,6 +21,10 @@ def normalise(
     the same users. For `strangers`, neither includes the claimed identity or the probe's own.
     """
     by_user = None if cohort is None else _UserCohort.of(scores, cohort)
+    if by_user and is_listed(scores):
+        assert strangers and not by_probe
+        distances = by_user.normalised(*(scores[name].values for name in (v.DISTANCE, v.PAIR_PROBE, v.PAIR_USER)))
+        return scores.assign({v.DISTANCE: (v.PAIR, distances)}).assign_attrs({v.CALIBRATED: False})
     return map_views(_Normalisation(identity_numbers(scores)[1], by_probe, by_user), [scores], strangers)
 
 
@@ -47,12 +52,15 @@ class _UserCohort:
         values = self._impostors[rows].astype(float)
         return np.array([np.isfinite(values).sum(0), np.nansum(values, 0), np.nansum(values**2, 0)])
 
-    def normalised(self, distances: np.ndarray, probes: np.ndarray | None) -> np.ndarray:
-        """Given the places of the `probes`, each one's identity is left out."""
+    def normalised(
+        self, distances: np.ndarray, probes: np.ndarray | None, users: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Given the places of the `probes`, each one's identity is left out. Listed pairs also have `users`."""
         whole, result = self._sums(slice(None)), np.empty_like(distances)
         owners = np.full(len(distances), -1) if probes is None else self.probe_identities[probes]
         for owner in np.unique(owners):
             sums, values = whole - self._sums(self.identities == owner), distances[owners == owner]
+            sums = sums if users is None else sums[:, users[owners == owner]]
             mean, deviation = mean_and_deviation(sums)
             scored = (values - mean) / np.where(deviation > 0, deviation, 1)
             result[owners == owner] = np.where((sums[0] > 1) | np.isinf(values), scored, np.nan)

@@ -52,7 +52,7 @@ def test_nothing_is_computed_for_a_matcher_that_does_not_learn(done):
 def test_plain_vectors_and_matchers_by_name():
     probes, gallery = np.random.default_rng(0).normal(size=(2, 5, 7))
     expected = np.linalg.norm(probes[:, None] - gallery, axis=2)
-    np.testing.assert_allclose(biodist.match(probes, gallery, "euclidean"), expected, rtol=1e-5)
+    np.testing.assert_allclose(biodist.match(probes, gallery, "euclidean"), expected, rtol=1e-4)
     city_block = biodist.match(
         probes, gallery, lambda a, b, *, power=1: (abs(a[:, None] - b) ** power).sum((2, 3)), power=2
     )

@@ -88,6 +88,16 @@ def test_listed_pairs(palms, form):
     assert np.isfinite(done.scores("cohort")).sum() == len(set(counted))
 
 
+def test_z_normalisation_of_a_list_needs_no_matrix(palms):
+    names = sorted(path.relative_to(palms).as_posix() for path in palms.rglob("*.png"))
+    Path("pairs.txt").write_text("\n".join(f"{names[n]} {names[(n * n + 1) % 36]}" for n in range(36)))
+    own = {kind: {"like": "lbp-u-8-1", "normalise": kind} for kind in ("z", "cohort", "s")}
+    done = Computed(palm_study(list(own), own, protocol={"pairs": "pairs.txt"}))
+    assert done.stored_scores("z")["distance"].dims == ("pair",)
+    z, cohort, s = (done.scores(kind).values for kind in own)
+    assert np.array_equal((z + cohort) / 2, s)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

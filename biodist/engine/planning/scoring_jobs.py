@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from biodist.data.protocols.pairings import ListedPairs
 from biodist.data.protocols.trials import Trials
 from biodist.data.scorefiles.scorefile import ScoreFile
 from biodist.engine.planning.datasets import Data
@@ -109,9 +110,11 @@ def _weights_job(label: str, sources: Sequence[Source]) -> Job:
 
 
 def _needs_rows(method: Variant, trials: Trials) -> bool:
-    """Whether a pair's score depends on more than the pair."""
+    """Whether a pair's score depends on the probe's other scores."""
     steps = method.steps
-    if method.normalise != "none" or learns_from_users(method, trials):
+    # Z-normalisation takes its cohort from other probes. Ranks would need a second list, of closed-set scores.
+    is_by_pair = method.normalise == "z" and isinstance(trials.pairs, ListedPairs) and not trials.ranked
+    if not (is_by_pair or method.normalise == "none") or learns_from_users(method, trials):
         return True
     if not isinstance(steps, Fusion):
         return isinstance(steps, Pipeline) and bool(steps.select)
