@@ -17,8 +17,8 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))  # The plain
 
 import baselines
 import cv2
-import features
 import embeddings
+import features
 import hot_loops
 import reruns
 import watching

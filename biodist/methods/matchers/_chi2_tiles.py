@@ -12,6 +12,7 @@ import numpy as np
 
 from biodist.kernels.jit import inlined, kernel
 from biodist.kernels.lanes import HALF, LANES, load_half, splat_half, store
+from biodist.methods.matchers._aligned import aligned_singles
 
 _TILE_BINS = 192
 _MOST_LISTED = 1024
@@ -111,11 +112,6 @@ def _finish(
                 distances[row, column] = distance
 
 
-def _aligned_tile() -> np.ndarray:
-    spare = np.empty(_TILE_BINS * LANES + 16, np.float32)
-    return spare[-spare.ctypes.data % 64 // 4 :][: _TILE_BINS * LANES]
-
-
 def all_pairs(listed: np.ndarray, tiled: np.ndarray) -> np.ndarray:
     """Distances between the rows of two C-contiguous arrays of finite values, none negative."""
     distances = np.empty((len(listed), len(tiled)), np.float32)
@@ -123,6 +119,6 @@ def all_pairs(listed: np.ndarray, tiled: np.ndarray) -> np.ndarray:
     for start in range(0, len(listed), _MOST_LISTED):
         rows = listed[start : start + _MOST_LISTED]
         sums = np.zeros((-(-len(tiled) // LANES), len(rows), LANES), np.float32)
-        _harmonic_sums(rows, tiled, _aligned_tile(), sums)
+        _harmonic_sums(rows, tiled, aligned_singles(_TILE_BINS * LANES), sums)
         _finish(rows, tiled, rows.sum(axis=1, dtype=np.float64), tiled_totals, sums, distances[start:])
     return distances

@@ -64,23 +64,27 @@ def _fill(left: ShortVectors, right: ShortVectors, unit: bool, distances: np.nda
     """The block of `distances` whose corner is at the row `top` and the column `first`."""
     probes, gallery = in_panels(left.shorts, np.intp(ROWS)), in_panels(right.shorts, np.intp(LANES))
     height, width, products = len(left.rows), len(right.rows), np.empty((ROWS, COLUMNS), np.int32)
-    weight = 2.0 ** shift_for(left.shorts.shape[1])
+    weight, near_rows = 2.0 ** shift_for(left.shorts.shape[1]), np.empty(ROWS, np.intp)
     for start in range(0, width, COLUMNS):
         panels, count = gallery[start // LANES : (start + COLUMNS) // LANES], min(COLUMNS, width - start)
         for rows in range(0, height, ROWS):
             multiply_panels(probes[rows // ROWS], panels, products)
+            doubtful = 0
             for row in range(rows, min(rows + ROWS, height)):
                 any_near = False
-                # Unsigned indices cannot wrap around, so this loop becomes vector code.
                 for at in range(count):
-                    square, is_near = _multiplied(
-                        left, row, right, np.uintp(start + at), products[row - rows, at], weight
-                    )
+                    column = np.uintp(start + at)  # It cannot wrap around, so this loop becomes vector code.
+                    square, is_near = _multiplied(left, row, right, column, products[row - rows, at], weight)
                     distances[top + row, np.uintp(first + start + at)] = _distance(square, unit)
                     any_near |= is_near
-                for column in range(start, start + count * any_near):
-                    if _multiplied(left, row, right, column, products[row - rows, column - start], weight)[1]:
-                        distances[top + row, first + column] = _distance(_subtracted(left, row, right, column), unit)
+                near_rows[doubtful] = row
+                doubtful += any_near
+            for at in range(count if doubtful else 0):
+                for place in range(doubtful):
+                    row = near_rows[place]
+                    if _multiplied(left, row, right, start + at, products[row - rows, at], weight)[1]:
+                        square = _subtracted(left, row, right, start + at)
+                        distances[top + row, first + start + at] = _distance(square, unit)
 
 
 @kernel

@@ -14,6 +14,7 @@ from llvmlite import ir
 from biodist.errors import BiodistError
 from biodist.kernels.jit import intrinsic, kernel
 from biodist.kernels.lanes import HALF, if_greater, load_half, splat_half, store
+from biodist.methods.matchers._aligned import aligned_singles
 from biodist.methods.matchers._product_tiles import STRETCH, shift_for
 
 TOLERANCE = 1e-4
@@ -120,7 +121,7 @@ def short_vectors(cube: np.ndarray, dtype: type, unit: bool) -> ShortVectors:
     """
     rows = np.require(cube, dtype, "CAW").reshape(len(cube), math.prod(cube.shape[1:]))
     count, size = len(rows), max(1, -(-rows.shape[1] // STRETCH)) * STRETCH
-    singles, shorts = np.empty((count, size), np.float32), np.empty((count, size), np.int16)
+    singles, shorts = aligned_singles(count * size).reshape(count, size), np.empty((count, size), np.int16)
     factors, singles_from, shorts_from, steps, squares = np.zeros((5, count))
     vectors = ShortVectors(rows, factors, singles, singles_from, shorts, shorts_from, steps, squares)
     _shorten(vectors, _draws(size), unit)
