@@ -3,8 +3,6 @@
     python benchmarks/run.py [GROUP ...]
 
 The groups are the keys of GROUPS below. All but `large` run by default.
-The groups are kernels, baselines, small, watch, loaded, embeddings, pairs, medium, protocols, cluster and large.
-All but `large` run by default.
 """
 
 import platform
