@@ -78,8 +78,7 @@ class Matching:
                 for n, key in enumerate(user_keys)
             ]
             distances = np.hstack(each)
-        is_one_each = np.diff(users).all()
-        return distances if is_one_each else self.by_user(distances, np.arange(len(users)), users)
+        return self._over_images(distances, users)
 
     def by_user(self, distances: np.ndarray, columns: np.ndarray, users: np.ndarray) -> np.ndarray:
         """From the distances to the users' images, which are in these `columns`."""
@@ -100,7 +99,11 @@ class Matching:
                 distances = match(probes, gallery, rows[pairs], samples)
         else:
             distances = self._in_strips(probes, gallery, rows[pairs], samples)
-        return self.by_user(checked(distances[None], (1, len(pairs)), self.matcher), pairs)[0]
+        return self._over_images(checked(distances[None], (1, len(pairs)), self.matcher), pairs)[0]
+
+    def _over_images(self, distances: np.ndarray, users: np.ndarray) -> np.ndarray:
+        is_one_each = np.diff(users).all()
+        return distances if is_one_each else self.by_user(distances, np.arange(len(users)), users)
 
     def _in_strips(self, probes: np.ndarray, gallery: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """A few probes at a time, against all that any of them meets. A user's matcher gets no pair in vain."""

@@ -100,7 +100,7 @@ def _shorten(vectors: ShortVectors, draws: np.ndarray, unit: bool) -> None:
             shorts[at] = np.int32(np.floor(values[at] * scale + draws[at]))
         short_square = 0
         for at in range(len(values)):
-            short_square += np.int32(shorts[at] * shorts[at])
+            short_square += shorts[at] * shorts[at]
         step = 1 / (math.sqrt(short_square) if unit else scale)
         square = 1.0 if unit else short_square * step**2
         vectors.factors[index], vectors.steps[index], vectors.squares[index] = factor, step, square
@@ -119,7 +119,7 @@ def short_vectors(cube: np.ndarray, dtype: type, unit: bool) -> ShortVectors:
 
     A zero vector is then at right angles to all, and has the factor 0.
     """
-    rows = np.require(cube, dtype, "CAW").reshape(len(cube), math.prod(cube.shape[1:]))
+    rows = np.require(cube, dtype, ["C", "A", "W"]).reshape(len(cube), math.prod(cube.shape[1:]))
     count, size = len(rows), max(1, -(-rows.shape[1] // STRETCH)) * STRETCH
     singles, shorts = aligned_singles(count * size).reshape(count, size), np.empty((count, size), np.int16)
     factors, singles_from, shorts_from, steps, squares = np.zeros((5, count))
