@@ -15,11 +15,13 @@ import xarray as xr
 import zarr
 from xarray.backends import BackendArray
 from xarray.core import indexing
+from zarr.api import asynchronous
 from zarr.buffer import default_buffer_prototype
 from zarr.codecs import BloscCodec, Crc32cCodec
 from zarr.storage import LocalStore, MemoryStore, StorePath
 
 from biodist import variables as v
+from biodist.engine.storage.inline import awaited
 from biodist.engine.storage.layers import LAYERS, Digests, Layer, LayeredArray, places_in
 from biodist.engine.storage.receipts import FORMAT, check_format
 from biodist.errors import DamagedStore
@@ -44,7 +46,7 @@ def save_store(values: xr.Dataset | xr.DataArray, path: Path, digests: Digests |
         is_sparse = name == v.OUTLINE or (name != v.IMAGE and array.dtype.kind != "f")
         _put(path / str(name), _encoded(array.dims, array.shape, _chunks(array), array.dtype.str, is_sparse))
         if not array.chunks:
-            _StoredArray(path / str(name)).zarr[:] = array.values
+            awaited(_StoredArray(path / str(name)).zarr.setitem(..., array.values))
     labels = dataset.coords.to_dataset()
     if lazy:
         labels = labels.assign_coords(_write_blocks(lazy, set(labels.coords), path))
@@ -54,8 +56,8 @@ def save_store(values: xr.Dataset | xr.DataArray, path: Path, digests: Digests |
         dtype = "str" if is_text else label.dtype.str
         _put(path / str(name), _encoded(label.dims, label.shape, label.shape, dtype, True, content))
     attributes = {"biodist_format": FORMAT, "coordinates": " ".join(map(str, labels.coords)), **dataset.attrs}
-    zarr.create_group(str(path), attributes=attributes)
-    zarr.consolidate_metadata(str(path), zarr_format=3)
+    awaited(asynchronous.create_group(store=str(path), attributes=attributes))
+    awaited(asynchronous.consolidate_metadata(str(path), zarr_format=3))
 
 
 def open_store(path: Path, kept_as: Hashable = None) -> xr.Dataset:
@@ -82,10 +84,14 @@ def open_store(path: Path, kept_as: Hashable = None) -> xr.Dataset:
 
 def _contents(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     with _reading(path, "zarr.json"):
-        group = zarr.open_group(_WholeStore(path, read_only=True), mode="r", zarr_format=3)
+        group = awaited(asynchronous.open_group(_WholeStore(path, read_only=True), mode="r", zarr_format=3))
     attributes: dict[str, Any] = dict(group.attrs)
     check_format(attributes.pop("biodist_format"), path)
-    return attributes, dict(sorted(group.arrays()))
+    return attributes, dict(sorted(awaited(_arrays_in(group))))
+
+
+async def _arrays_in(group: zarr.AsyncGroup) -> list[tuple[str, Any]]:
+    return [named async for named in group.arrays()]
 
 
 def _variable(like: Any, values: BackendArray) -> xr.Variable:
@@ -139,7 +145,7 @@ def _decoded(files: tuple[tuple[str, bytes], ...]) -> np.ndarray:
 def attributes_of(path: Path) -> dict[str, Any]:
     """Without opening the store's arrays."""
     with _reading(path, "zarr.json"):
-        return dict(zarr.open_group(str(path), mode="r", zarr_format=3, use_consolidated=False).attrs)
+        return dict(awaited(asynchronous.open_group(str(path), mode="r", zarr_format=3, use_consolidated=False)).attrs)
 
 
 def on_dask(stored: xr.Dataset) -> xr.Dataset:
@@ -182,7 +188,7 @@ def _write_block(targets: dict[str, "_StoredArray | None"], axes: int, *blocks: 
         if target is None:
             labels[name] = block
         else:
-            target.zarr[place] = block
+            awaited(target.zarr.setitem(place, block))
     return labels
 
 
@@ -214,10 +220,11 @@ class _StoredArray(BackendArray):
         return _StoredArray, (self.path, self.shape, self.dtype, self.kept_as)
 
     @cached_property
-    def zarr(self) -> zarr.Array:
-        store = _WholeStore(self.path)
-        opened: Any = zarr.open_array(store.with_read_only(True), mode="r", zarr_format=3)
-        return zarr.Array(zarr.AsyncArray(opened.metadata, StorePath(store), config=_WRITE_ALL))
+    def zarr(self) -> zarr.AsyncArray:
+        reader = _WholeStore(self.path, read_only=True)
+        opened: Any = awaited(asynchronous.open_array(store=reader, mode="r", zarr_format=3))
+        store = awaited(_WholeStore.open(self.path))  # Two threads must not open it on their first use.
+        return zarr.AsyncArray(opened.metadata, StorePath(store), config=_WRITE_ALL)
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> np.ndarray:
         return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER, self.read)
@@ -229,7 +236,7 @@ class _StoredArray(BackendArray):
     def _read(self, key: tuple) -> np.ndarray:
         rows, *others = key
         if not isinstance(rows, np.ndarray) or not len(rows) or any(not isinstance(k, slice | int) for k in others):
-            return np.asarray(self.zarr.oindex[key])
+            return np.asarray(awaited(self.zarr.get_orthogonal_selection(key)))
         # zarr's `oindex` would pick the values one by one, along every axis.
         values, chunks = None, rows // self.zarr.chunks[0]
         for chunk in np.unique(chunks).tolist():
@@ -239,7 +246,7 @@ class _StoredArray(BackendArray):
                 first = chunk * self.zarr.chunks[0]
                 span = _kept_rows(self.path, self.kept_as, first)[:, *others]
             else:
-                span = np.asarray(self.zarr[first : last + 1, *others])
+                span = np.asarray(awaited(self.zarr.getitem((slice(first, last + 1), *others))))
             values = np.empty((len(rows), *span.shape[1:]), self.dtype) if values is None else values
             if places[-1] - places[0] == len(places) - 1:
                 span.take(rows[places] - first, axis=0, out=values[places[0] : places[-1] + 1], mode="clip")
@@ -252,7 +259,7 @@ class _StoredArray(BackendArray):
 @lru_cache(maxsize=16)
 def _kept_rows(path: Path, kept_as: Hashable, first: int) -> np.ndarray:
     array = _StoredArray(path).zarr
-    return np.asarray(array[first : first + array.chunks[0]])
+    return np.asarray(awaited(array.getitem(slice(first, first + array.chunks[0]))))
 
 
 @lru_cache(maxsize=32)
