@@ -142,15 +142,24 @@ class Results:
         return cube.astype("int32") if cube.dtype == "uint16" else cube
 
     def scores(
-        self, dataset: str, method: str, scenario: str | None = None, repeat: int = 0, *, closed_set: bool = False
+        self,
+        dataset: str,
+        method: str,
+        scenario: str | None = None,
+        repeat: int = 0,
+        *,
+        closed_set: bool = False,
+        listed: bool = False,
     ) -> "xr.DataArray":
         """The lazy `(probe, user)` verification distances. NaN is a failure, and infinity no trial.
 
         With `closed_set`, they are those of the one system that enrolled everyone, which give the ranks.
-        Loaded scores without subjects run along `pair`, with the coordinate `genuine`.
+        With `listed`, the trials of a score file or a list of pairs run along `pair`, with the same coordinates.
+        Loaded scores without subjects always do, with the coordinate `genuine`.
         """
         from biodist.steps import views
-        from biodist.steps.counted import as_matrices
+        from biodist.steps.along_pairs import as_pairs
+        from biodist.steps.counted import Counted, as_matrices
 
         stores = self._index.find(dataset, method, scenario)[0].scores
         if not 0 <= repeat < len(stores):
@@ -158,6 +167,8 @@ class Results:
         scores = self._index.open(stores[repeat])
         if v.PAIR_GENUINE in scores.coords:
             return scores[v.DISTANCE].drop_vars([v.PAIR_PROBE, v.PAIR_USER])
+        if listed:
+            return as_pairs(Counted.closed_set(scores) if closed_set else Counted(scores))
         scores = as_matrices(scores)
         return views.closed_set(scores).rename(v.DISTANCE) if closed_set else views.as_array(scores)
 

@@ -21,6 +21,7 @@ from biodist.methods.matchers.chi2 import chi2 as chi2_of_arrays
 from biodist.methods.part import Part
 from biodist.steps import describe as describing
 from biodist.steps import evaluate as evaluating
+from biodist.steps.along_pairs import from_pairs
 from biodist.steps.enhance import enhance
 from biodist.steps.fit import fit
 from biodist.steps.given_arrays import by_sample, comparable, concatenated, trainees_in, trials_between
@@ -194,7 +195,8 @@ def evaluate(
     ----------
     scores
         `(probe, user)` distances with the coordinates `probe_identity` and `user_identity`, as `match` and
-        `Results.scores` give them; or a list of them for several splits of the same people.
+        `Results.scores` give them, or the same along `pair`; or a list of them for several splits of the
+        same people.
     development
         The same for other people. Their EER threshold is applied.
     settings
@@ -205,11 +207,13 @@ def evaluate(
     A record whose fields, such as `eer`, `eer_low`, `rank1` and `curve`, hold rates as fractions.
     """
     splits, developing = (
-        [side] if isinstance(side, xr.DataArray | np.ndarray) else side for side in (scores, development)
+        [
+            from_pairs(split) if getattr(split, "dims", ()) == (v.PAIR,) else as_dataset(split)
+            for split in ([side] if isinstance(side, xr.DataArray | np.ndarray) else side)
+        ]
+        for side in (scores, development)
     )
-    return evaluating.evaluate(
-        list(map(as_dataset, splits)), parse_evaluation(settings), list(map(as_dataset, developing))
-    )
+    return evaluating.evaluate(splits, parse_evaluation(settings), developing)
 
 
 def _leaves(method: Variant) -> list[str]:

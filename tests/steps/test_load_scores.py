@@ -21,6 +21,8 @@ from biodist.engine.planning import datasets
 from biodist.engine.planning.planner import make_plan
 from biodist.errors import BiodistError
 from biodist.measures.settings import Evaluation
+from biodist.steps.along_pairs import as_pairs
+from biodist.steps.counted import Counted
 from biodist.study.models import Study
 
 VOICES = "{subject}/{session}/{sample}.wav"
@@ -162,9 +164,23 @@ def test_pairs_without_subjects_are_fused_opened_and_exported():
     done.run.publish()
     results = biodist.open_results("out")
     assert results.metrics.loc[("d", "NA", "standard"), "eer"] == results.metrics.loc[("d", "sum", "standard"), "eer"]
-    assert int(results.scores("d", "sum")["genuine"].sum()) == 72
+    assert int(results.scores("d", "sum", listed=True)["genuine"].sum()) == 72
     assert CliRunner().invoke(export, ["out", "--method", "NA"]).exit_code == 0
     assert evaluated("scores/d_NA.txt").eer == done.rates("NA").eer
+
+
+@pytest.mark.parametrize("form", ["{a} {b} {x}", "{A} {a} {B} {b} {x}"])
+def test_listed_pairs_go_to_python_and_back(form):
+    done = Computed(study({"a": write("a.txt", form, 0, PAIRS[::-1])}, pattern=VOICES))
+    pairs = as_pairs(Counted(done.stored_scores("a")))
+    assert pairs["user"].values.tolist() == [NAMES[a] for a, _ in PAIRS[::-1]]
+    assert pairs.values.tolist() == done.scores("a").sel(probe=pairs["probe"], user=pairs["user"]).values.tolist()
+    rates, expected = biodist.evaluate(pairs), done.rates("a")
+    assert (rates.eer, rates.eer_high, rates.cmc) == (expected.eer, expected.eer_high, expected.cmc)
+    some = pairs[pairs["user_subject"] != "id0"]
+    assert biodist.evaluate(some.drop_vars("probe_subject")).genuine == expected.genuine - 6
+    with pytest.raises(BiodistError, match="need the coordinates"):
+        biodist.evaluate(pairs.drop_vars("user"))
 
 
 FUSED = {"a": {"scores": "nameless.txt"}, "b": {"scores": "pairs.txt"}, "sum": {"fuse": ["a", "b"]}}
