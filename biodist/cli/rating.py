@@ -48,6 +48,7 @@ def evaluate_sources(
             "Give --dev once for each, in the same order."
         )
     sign = -1 if similarities else 1
+    np.linalg.matrix_power(np.eye(256), 2)  # BLAS takes its buffer now. If it were refused later, it would exit.
 
     def read(source: Source) -> tuple[LabelledScores, list[Reading], int]:
         trials = read_scores(source, score, label, bare_names=False)

@@ -1,6 +1,5 @@
 """`biodist evaluate`."""
 
-import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from pathlib import Path
 import click
 
 from biodist.errors import BiodistError
-from biodist.headroom import require_headroom
+from biodist.headroom import require_headroom, reserve_little
 
 _FILE = click.Path(path_type=Path)
 _LIBRARY_BYTES = 350 << 20
@@ -19,16 +18,14 @@ Files = tuple[Path, ...]
 
 @contextmanager
 def _minding_memory() -> Iterator[None]:
-    # Each of BLAS's threads, and pyarrow's own allocator, would reserve memory that nothing here gains by.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    reserve_little()
     try:
         require_headroom(_LIBRARY_BYTES)
         yield
     except MemoryError:
         raise BiodistError(
-            "The memory ran out. Evaluating takes up to 1 GiB, or 50 bytes a trial where that is more. Close other "
-            "programs, raise the limit (`ulimit -v`, or a cluster job's memory), or give fewer trials."
+            "The memory ran out. Evaluating takes up to 50 bytes a trial, and its libraries reserve 500 MiB. Close "
+            "other programs, raise the limit (`ulimit -v`, or a cluster job's memory), or give fewer trials."
         ) from None
 
 
