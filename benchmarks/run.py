@@ -19,6 +19,7 @@ import embeddings
 import features
 import hot_loops
 import reruns
+import score_files
 import watching
 import workflows
 from llvmlite import binding
@@ -35,6 +36,7 @@ GROUPS = {
     "small": workflows.small,
     "watch": watching.saves,
     "loaded": workflows.loaded,
+    "score-files": lambda folder: chain(score_files.evaluating(folder), score_files.exporting(folder)),
     "embeddings": lambda folder: chain(embeddings.matchers(), embeddings.file_to_report(folder)),
     "pairs": embeddings.listed_pairs,
     "medium": workflows.medium,
