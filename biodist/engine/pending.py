@@ -17,8 +17,8 @@ from biodist.errors import BiodistError, suggest
 _STORE = re.compile(r"[a-z]-[0-9a-f]{16}")
 _WORDS = {
     "samples": "the images or their names",
-    "roles": "the protocol",
-    "trials": "the protocol",
+    "roles": "the trials",
+    "trials": "the trials",
     "acquisition": "the region, crop or size",
     "description": "the descriptor",
     "matching": "the matcher",
@@ -96,7 +96,7 @@ def reasons(plan: Plan, output: Output, pending: dict[str, Cause]) -> Iterator[t
         if fault or before is None:
             yield job, fault or "new"
         elif job.stage != "report" and (changes := list(_changes(before, json.loads(json.dumps(job.recipe))))):
-            yield job, "; ".join(changes)
+            yield job, "; ".join(dict.fromkeys(changes))
         else:
             yield (
                 job,
