@@ -100,8 +100,10 @@ def _plan(path: Path) -> "Plan":
 def check(study: Path) -> None:
     """Validate a study and show its trial counts. Loaded features and scores are read, and nothing is computed."""
     from biodist.engine.planning.describing_jobs import checked_features
+    from biodist.engine.planning.presenting import refuse_undrawable
 
     plan = _plan(study)
+    refuse_undrawable(plan.report)
     for name, splits in plan.splits.items():
         data, counts = plan.datasets.get(name), splits.counts
         found = f"{len(data.samples.names):,} images, {data.clutter:,} other files skipped" if data else "multimodal"

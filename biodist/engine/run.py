@@ -13,6 +13,7 @@ from biodist.engine.pending import forced_jobs, reasons, survey
 from biodist.engine.planning.jobs import COMPARING, DESCRIBING, Job
 from biodist.engine.planning.plan import Plan
 from biodist.engine.planning.planner import make_plan
+from biodist.engine.planning.presenting import refuse_undrawable
 from biodist.engine.publishing import is_published, publish, refuse_foreign
 from biodist.engine.spot_checks import SpotChecks
 from biodist.engine.storage.output import RANKING, Output
@@ -69,7 +70,10 @@ class Run:
                 self.begin(cores)
             self._checks = SpotChecks(self.plan.jobs.values(), trusting=is_child)
             self._forced = forced_jobs(self.plan, force, self._checks)
-            self.pending = survey(self.plan, self.output, self._checks, set() if is_child else self._forced, read_only)
+            pending = survey(self.plan, self.output, self._checks, set() if is_child else self._forced, read_only)
+            if self.publishes and not is_child and self.plan.report.name in pending:
+                refuse_undrawable(self.plan.report)
+            self.pending = pending
         except BaseException:
             self.close()
             raise

@@ -134,7 +134,8 @@ class _Scope:
     def opened(self, file: Any, mode: Any, flags: int) -> None:
         path = os.fsdecode(file)
         if flags & _WRITING:
-            self.wrote(path)
+            if not os.path.isdir(path):  # tempfile gives the folder in place of a name.
+                self.wrote(path)
         elif self._caller().endswith(":get_data") and path.endswith((".py", ".pyc")):
             path = source_from_cache(path) if "__pycache__" in path else path
             self.read(path, is_module=True)

@@ -140,3 +140,10 @@ def test_a_study_is_costed_spelt_out_restyled_and_drawn_from_python(tmp_path, mo
     assert [text.get_text().split()[0] for text in legend.get_texts()] == ["Ours", "compcode"]
     with pytest.raises(BiodistError, match="one of 1, 2"):
         results.plot("palm", "det")
+
+
+@pytest.mark.parametrize("look", [{"font": "No Such"}, {"figures": {"det": {"style": "ggplott"}}}])
+def test_a_misspelt_font_or_style_is_refused_before_any_job(palms, look):
+    with pytest.raises(BiodistError, match=r"report: matplotlib (finds no font|has no style)"):
+        Computed(palm_study(top={"report": look}))
+    assert not list(Path("out/stores").iterdir())

@@ -5,21 +5,25 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
+from distributed import LocalCluster
 from PIL import Image
 from studies import CHECKOUT, Computed, command, palm_study, save, wait_for
 
 import biodist
+from biodist.engine.run import Run
 from biodist.engine.storage.output import Output
 from biodist.engine.supervision.last_words import Silence
 from biodist.engine.supervision.vigil import Vigil
 from biodist.errors import BiodistError
 from biodist.methods.whereabouts import Call
+from biodist.study.document import Document
 
 pytestmark = pytest.mark.checkout
 
@@ -206,6 +210,23 @@ def test_a_segfault_in_a_worker_process(palms):
     write_parts(SEGFAULT)
     with pytest.raises(BiodistError, match=rf'^A crash .* in {PLACE}.\n  File "mine.py", line 6 in fault'):
         Computed(STUDY | {"scheduler": "processes"})
+
+
+def test_a_cluster_s_only_worker_hangs_and_then_crashes(palms):
+    Path("closed").touch()
+    write_parts(
+        f"[time.sleep(0.02) for _ in iter(pathlib.Path({str(Path.cwd())!r}, 'closed').exists, False)]; {SEGFAULT}"
+    )
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        run = Run(Document(STUDY | {"scheduler": cluster.scheduler_address}), 1, read_only=False)
+        with ThreadPoolExecutor(1) as thread, closing(run):
+            jobs = thread.submit(lambda: [run.build(name, run.plan.jobs[name].step) for name in run.pending])
+            try:
+                wait_for(lambda: [call.what for call in run.workers_calls()] == [PLACE])
+            finally:
+                Path("closed").unlink()
+            with pytest.raises(BiodistError, match=rf'^A crash .* in {PLACE}.\n  File "mine.py", line 6 in fault'):
+                jobs.result(120)
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,7 @@ READS = {
         "np.loadtxt(json.loads(Path('c.json').read_text()))",
         lambda value: (write("c.json", json.dumps("w.txt")), write("w.txt", value)),
     ),
+    "tempfile": ("__import__('tempfile').NamedTemporaryFile(dir=HERE).close() or np.loadtxt('w.txt')", to("w.txt")),
     "memmap": ("np.memmap('w.bin', np.uint8)[0] - 48", to("w.bin")),
     "thread": ("ThreadPoolExecutor(1).submit(np.loadtxt, 'w.txt').result()", to("w.txt")),
     "importlib": ("sys.path.append(str(HERE)) or importlib.import_module('plugged').K", to_module("plugged.py")),

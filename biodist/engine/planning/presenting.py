@@ -25,6 +25,16 @@ def checked_looks(report: Report, entries: Sequence[Entry[Job]]) -> dict[str, Lo
     return looks
 
 
+def refuse_undrawable(report: Job) -> None:
+    """Try any fonts and styles. That imports matplotlib, so it is left until the report is known to be due."""
+    for look in report.arguments["looks"].values():
+        if look.font or look.style or look.style_sheet:
+            from biodist.report.styling import styled
+
+            with styled(look):
+                pass
+
+
 def _check_run(known: set[str], key: str, names: Sequence[str]) -> None:
     if unknown := [name for name in names if name not in known]:
         raise SettingError((key,), f"No dataset runs '{unknown[0]}'. {suggest(unknown[0], known)}")

@@ -103,7 +103,8 @@ class Lookout:
 
     def _hear(self, event: str, arguments: tuple) -> None:
         if event == "open":
-            self.note("own" if arguments[2] & _WRITING else "file", arguments[0])
+            if sys._getframe(1).f_globals.get("__name__") != "tempfile" or arguments[1] is None:  # Or it is the folder.
+                self.note("own" if arguments[2] & _WRITING else "file", arguments[0])
         elif event in ("os.listdir", "os.scandir"):
             # Python lists every folder on its path, and `shutil` those that it copies or removes.
             if not sys._getframe(1).f_globals.get("__name__", "").startswith(("importlib", "shutil")):

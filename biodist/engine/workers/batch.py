@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from biodist.engine.supervision.last_words import place_of
 from biodist.engine.workers.cluster import Cluster
 from biodist.engine.workers.interface import Meter, RunControl
 from biodist.engine.workers.job_queue import JobQueue
@@ -113,8 +114,8 @@ class BatchCluster(Cluster):
             self._restarts[job.name] = restarts
             if self._is_one_setback_too_many():
                 raise BiodistError(
-                    f"The worker of {self._title(job)} keeps dying on a task. "
-                    + (_crash(job) or "It was killed, most likely for its memory. Raise `memory`, or lower `cores`.")
+                    f"The worker of {self._title(job)} keeps dying on a task{place_of(self._lost_calls[-1:])}. "
+                    "It was killed, most likely for its memory. Raise `memory`, or lower `cores`."
                 )
 
     def _ended(self, job: WorkerJob, state: JobState) -> None:
@@ -155,12 +156,6 @@ def _log_of(job: WorkerJob) -> str:
     with suppress(OSError):
         return job.log.read_text(errors="replace")
     return ""
-
-
-def _crash(job: WorkerJob) -> str | None:
-    """What Python's fault handler has said of the last crash."""
-    crashes = re.findall(r"Fatal Python error: (.*)(?s:.*?)Current thread.*\n((?: +File .*\n){1,3})", _log_of(job))
-    return "{} in:\n{}".format(*crashes[-1]).rstrip() if crashes else None
 
 
 def _indented(lines: list[str]) -> str:

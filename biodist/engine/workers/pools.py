@@ -46,10 +46,13 @@ class _MeteredPool(Executor):
 
     pool: Executor
     meter: Meter
+    tasks: set[Future]
+    """Those of all jobs that have not ended."""
     _max_workers: int
 
     def submit(self, function: Callable, /, *arguments: Any, **_: Any) -> Future:
         def finish(timed: Future) -> None:
+            self.tasks.discard(timed)
             try:
                 result, seconds = timed.result()
             except BaseException as error:
@@ -59,7 +62,8 @@ class _MeteredPool(Executor):
                 future.set_result(result)
 
         future: Future = Future()
-        self.pool.submit(_timed, loaded_code(), function, *arguments).add_done_callback(finish)
+        self.tasks.add(task := self.pool.submit(_timed, loaded_code(), function, *arguments))
+        task.add_done_callback(finish)
         return future
 
     @property
@@ -75,6 +79,12 @@ class _MeteredPool(Executor):
 class _LocalWorkers:
     _pool: Executor
 
+    def __init__(self, count: int) -> None:
+        self.count, self._tasks = count, set[Future]()
+
+    def _options(self, pool: Executor, meter: Meter) -> dict[str, Any]:
+        return _MeteredPool(pool, meter, self._tasks, self.count).options
+
     def check(self, paths: Sequence[Path], trails: Trails | None = None) -> None:
         """These workers see what this process sees."""
 
@@ -83,19 +93,20 @@ class _LocalWorkers:
 
     def close(self) -> None:
         """Wait for the tasks that are under way, but not beyond Ctrl-C."""
-        (waiting := threading.Thread(target=lambda: self._pool.shutdown(cancel_futures=True), daemon=True)).start()
-        while waiting.is_alive() and not ending.is_set():
-            waiting.join(0.1)
+        while self._tasks and not ending.is_set():
+            time.sleep(0.01)
+        self._pool.shutdown(wait=not ending.is_set(), cancel_futures=True)
 
 
 class Threads(_LocalWorkers):
     """Threads of the run's own process."""
 
     def __init__(self, count: int) -> None:
-        self.count, self._pool = count, ThreadPoolExecutor(count)
+        super().__init__(count)
+        self._pool = ThreadPoolExecutor(count)
 
     def get(self, meter: Meter, graph: Any, keys: Any, **options: Any) -> Any:
-        return dask.threaded.get(graph, keys, **_MeteredPool(self._pool, meter, self.count).options)
+        return dask.threaded.get(graph, keys, **self._options(self._pool, meter))
 
 
 def _become_worker(trails: Trails) -> None:
@@ -117,7 +128,8 @@ class Processes(_LocalWorkers):
 
     def __init__(self, count: int, forks: bool = False) -> None:
         """A caller that has no other threads at work yet may ask for `forks` of itself, which need import nothing."""
-        self.count, self._replacing = count, threading.Lock()
+        super().__init__(count)
+        self._replacing = threading.Lock()
         self._folder = tempfile.TemporaryDirectory(prefix="biodist-", ignore_cleanup_errors=True)
         self._start("fork" if forks else "spawn")
         if forks:
@@ -140,9 +152,7 @@ class Processes(_LocalWorkers):
             with self._replacing:
                 pool, trails = self._pool, self._trails
             try:
-                return dask.multiprocessing.get(
-                    graph, keys, chunksize=1, **_MeteredPool(pool, meter, self.count).options
-                )
+                return dask.multiprocessing.get(graph, keys, chunksize=1, **self._options(pool, meter))
             except BrokenProcessPool:  # Tasks write whole chunks, so they can simply run again.
                 await_any_end()
                 with self._replacing:
