@@ -73,7 +73,8 @@ class SideRun(Run):
 
         The `expected` names are checked before any work is done.
         """
-        folder = self.output.new_draft()
-        refuse_foreign(self.output.path, expected, folder, batch)
-        yield folder
-        publish(folder, self.output.path, batch)
+        with self._explaining_failure():
+            folder = self.output.new_draft()
+            refuse_foreign(self.output.path, expected, folder, batch)
+            yield folder
+            publish(folder, self.output.path, batch)

@@ -129,20 +129,26 @@ class Vigil:
         self._bell.send(bytes([number]))
 
     def _watch(self) -> None:
+        if number := self._await_signal():
+            try:
+                self._stop(number)
+            finally:
+                os._exit(128 + number)
+
+    def _await_signal(self) -> int:
+        """Its number, or 0 from `close`."""
         in_calls, in_jobs = last_words.Silence(PATIENCE_SECONDS), last_words.Silence(_JOB_PATIENCE_SECONDS)
-        while True:
+        while not self._has_caller or os.environ.get(CALLER) == str(os.getppid()):
             self._beat()
             if select.select([self._signals], [], [], _TICK_SECONDS)[0]:
-                if not (number := self._signals.recv(1)[0]):
-                    return
-                if number in _SIGNALS and self._is_ours_to_stop:
-                    self._stop(number)
-            if self._has_caller and os.environ.get(CALLER) != str(os.getppid()):
-                self._stop(signal.SIGTERM)
-            calls, runs = _calls(), list(_runs)
-            if notice := in_calls.notice(calls) or in_jobs.notice([] if calls else _jobs()):
-                with suppress(OSError):
+                number = self._signals.recv(1)[0]
+                if not number or (number in _SIGNALS and self._is_ours_to_stop):
+                    return number
+            with suppress(Exception):  # Without this thread, nothing would heed Ctrl-C.
+                calls, runs = _calls(), list(_runs)
+                if notice := in_calls.notice(calls) or in_jobs.notice([] if calls else _jobs()):
                     (runs[0].say if runs else last_words.tell)("\n".join([notice, *_failures(runs)]))
+        return signal.SIGTERM
 
     def _beat(self) -> None:
         if self._sentinel:
@@ -164,7 +170,6 @@ class Vigil:
             closer.join(_TICK_SECONDS)
         if self._sentinel:
             self._sentinel.dismiss()
-        os._exit(128 + number)
 
 
 def _calls() -> list[Call]:
@@ -184,6 +189,9 @@ def _close_all(runs: list[Supervised]) -> None:
     with suppress(Exception), ExitStack() as closing:
         closing.callback(sys.stdout.flush)
         closing.callback(atexit._run_exitfuncs)
+        if multiprocessing := sys.modules.get("multiprocessing"):  # Or its exit function would wait for them.
+            for process in multiprocessing.active_children():
+                process.kill()
         for run in runs:
             closing.callback(run.close)
 

@@ -166,6 +166,4 @@ class Processes(_LocalWorkers):
 
     def close(self) -> None:
         super().close()
-        for process in multiprocessing.active_children() if ending.is_set() else ():
-            process.kill()
         self._folder.cleanup()
