@@ -4,7 +4,7 @@ import faiss
 import numpy as np
 import simsimd
 import yaml
-from timing import Row, best, timed, write_palms, write_study
+from timing import Row, best, timed, twelve_thousand, write_study
 
 import biodist
 
@@ -86,7 +86,7 @@ def file_to_report(folder):
 
 
 def write_pairs(path, people, count):
-    """Among `write_palms`'s images of two visits of ten. Half are genuine."""
+    """Among people with two visits of ten images. Half are genuine."""
     random = np.random.default_rng(0)
     users, (first, second) = random.integers(people, size=count), random.integers(10, size=(2, count))
     probes = (users + np.arange(count) % 2 * random.integers(1, people, size=count)) % people
@@ -97,9 +97,8 @@ def write_pairs(path, people, count):
 
 def listed_pairs(folder):
     """Two LBPs and their sum. The images and cubes are made beforehand, as both protocols share them."""
-    root = folder / "12000" if (folder / "12000").exists() else write_palms(folder / "12000", 600, (10, 10))
     own = {"sum": {"fuse": ["lbp-u-8-1", "lbp-u-16-2"]}}
-    path, output = write_study(folder, root, None, None, [*own["sum"]["fuse"], "sum"], own=own)
+    path, output = write_study(folder, twelve_thousand(folder), None, None, [*own["sum"]["fuse"], "sum"], own=own)
     study, costs, scores = yaml.safe_load(path.read_text()), [], []
     for pairs in (write_pairs(folder / "few.txt", 600, 100), write_pairs(folder / "pairs.txt", 600, 6000), "all"):
         study["datasets"]["palm"]["protocol"] = {"pairs": str(pairs)}

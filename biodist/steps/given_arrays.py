@@ -66,6 +66,8 @@ def _people(cube: xr.DataArray, first: int) -> tuple[list[str], list[str], list[
 
 def _users(cube: xr.DataArray, first: int) -> list[User]:
     identities, subjects, places = _people(cube, first)
+    if v.IDENTITY not in cube.coords:
+        return list(map(User, identities, identities, subjects, zip(places)))
     own: dict[tuple[str, str], list[str]] = {}
     for identity, subject, place in zip(identities, subjects, places, strict=True):
         own.setdefault((identity, subject), []).append(place)

@@ -1,6 +1,7 @@
 """A cube's samples in the roles that trials give them."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 import xarray as xr
@@ -16,7 +17,7 @@ def probes_of(cube: xr.DataArray, trials: Trials) -> xr.DataArray:
     """`(probe, cell, bin)`, labelled as the trials label each probe."""
     if v.CONTENT in cube.coords:
         trials.refuse_leaks(dict(zip(cube[v.SAMPLE].values.tolist(), cube[v.CONTENT].values.tolist(), strict=True)))
-    *labels, samples = zip(*trials.probes, strict=True)
+    *labels, samples = _columns(trials.probes, 4)
     return _relabelled(
         cube, samples, v.PROBE, dict(zip((v.PROBE, v.PROBE_IDENTITY, v.PROBE_SUBJECT), labels, strict=True))
     )
@@ -24,7 +25,7 @@ def probes_of(cube: xr.DataArray, trials: Trials) -> xr.DataArray:
 
 def gallery_of(cube: xr.DataArray, users: Sequence[User]) -> xr.DataArray:
     """`(sample, cell, bin)` user by user, with the `user`, `user_identity` and `user_subject` of each sample."""
-    owners = zip(*(user[:3] for user in users for _ in user.samples), strict=True)
+    owners = _columns([user for user in users for _ in user.samples], 3)
     labels = dict(zip((v.USER, v.USER_IDENTITY, v.USER_SUBJECT), owners, strict=True))
     gallery = _relabelled(cube, samples_of(users), v.SAMPLE, labels)
     if len(set(gallery[v.USER].values[acquired(gallery)])) < min(2, len(users)):
@@ -37,13 +38,18 @@ def samples_in(cube: xr.DataArray, samples: Sequence[str]) -> xr.DataArray:
     return cube.isel({v.SAMPLE: np.unique(_places(cube, samples))})
 
 
+def _columns(people: Sequence[tuple], count: int) -> list[list]:
+    """The first fields. `zip` would make an iterator for each person, and so wake the garbage collector."""
+    return [list(map(itemgetter(field), people)) for field in range(count)]
+
+
 def _places(cube: xr.DataArray, samples: Sequence[str]) -> np.ndarray:
     places = cube.indexes[v.SAMPLE].get_indexer(np.array(samples, object))
     assert (places >= 0).all(), "the trials name a sample that the cube lacks"
     return places
 
 
-def _relabelled(cube: xr.DataArray, samples: Sequence[str], dimension: str, labels: dict[str, tuple]) -> xr.DataArray:
+def _relabelled(cube: xr.DataArray, samples: Sequence[str], dimension: str, labels: dict[str, list]) -> xr.DataArray:
     places = _places(cube, samples)
     coordinates = {name: (dimension, np.array(values, object)) for name, values in labels.items()}
     coordinates[v.ACQUIRED] = dimension, acquired(cube)[places]
