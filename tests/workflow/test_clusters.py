@@ -1,15 +1,14 @@
 """Real clusters on loopback, started as users start them."""
 
-import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+from clusters import cluster, entered, write_gated_descriptor
 from distributed import Security
 from studies import CHECKOUT, Computed, biodist, command, metrics, palm_study, save, wait_for
 
@@ -24,50 +23,13 @@ OWN = {
     "learnt": {"fuse": ["lbp-wpca", "svm"], "rule": "weighted-sum"},
 }
 METHODS = ["fus1", *OWN]
-MINE = """\
-import os, pathlib, time
-from helper import STEP
-
-def mine(image):
-    pathlib.Path(FOLDER, f"entered-{os.getpid()}").touch()
-    while pathlib.Path(FOLDER, "closed").exists():
-        time.sleep(0.02)
-    return image // STEP
-"""
-
-
-@contextmanager
-def dask(*arguments, **environment):
-    line = command("dask", *arguments, "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    with subprocess.Popen(line, cwd="/", env=os.environ | environment, stderr=subprocess.DEVNULL) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-@contextmanager
-def cluster(workers, *options, scheduler=(), **environment):
-    file = Path("scheduler.json").absolute()
-    shared = "--scheduler-file", file, *options
-    with ExitStack() as stack:
-        stack.enter_context(dask("scheduler", "--port", 0, *shared, *scheduler))
-        for _ in range(workers):
-            stack.enter_context(dask("worker", "--nthreads", 1, "--no-nanny", *shared, **environment))
-        wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
-        yield json.loads(file.read_text())["address"]
 
 
 @pytest.fixture
 def study(palms):
-    Path("mine.py").write_text(MINE.replace("FOLDER", repr(str(Path.cwd()))))
-    Path("helper.py").write_text("STEP = 16\n")
+    write_gated_descriptor()
     save(study := palm_study(METHODS, OWN))
     return study
-
-
-def entered():
-    return {int(path.name.removeprefix("entered-")) for path in Path().glob("entered-*")}
 
 
 def assert_same_bits(study, output):
