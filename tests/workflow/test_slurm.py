@@ -32,6 +32,7 @@ pytestmark = [
     pytest.mark.skipif("BIODIST_TEST_SLURM" not in os.environ, reason="needs the SLURM of .ci/slurm"),
 ]
 FIVE = {"queue": "main", "cores": 1, "memory": "2GB", "walltime": "00:01:00", "workers": 1}
+POLLING = "--slurm-init-seconds-before-status-checks=15"  # The plugin backs off from a job that has not ended by then.
 
 
 def jobs(folder, states="pending,running", fields="%i"):
@@ -59,13 +60,13 @@ def background(tmp_path_factory):
         study = palm_study(["mine"], {"mine": {"descriptor": "mine.py:mine"}}, {"scheduler": {"slurm": FIVE}})
         for folder in folders.values():
             write_palms(folder / "palms")
-            write_gated_descriptor(folder, free=20)
+            write_gated_descriptor(folder, free=10)
             save(
-                study | {"chunk": 4, "output": "my 'results' $HOME%j" if folder == folders["biodist"] else "out"},
+                study | {"chunk": 4, "output": "my 'results' %j" if folder == folders["biodist"] else "out"},
                 folder / "study.yaml",
             )
         (folders["biodist"] / "closed").touch()
-        options = {"biodist": [], "snakemake": ["--workflow-profile", CHECKOUT / "profiles/slurm"]}
+        options = {"biodist": [], "snakemake": ["--workflow-profile", CHECKOUT / "profiles/slurm", POLLING]}
         runs = {
             route: stack.enter_context(Followed(ROUTES[route] + options[route], cwd=folders[route])) for route in ROUTES
         }

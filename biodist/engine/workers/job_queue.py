@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import dask
-from dask_jobqueue import JobQueueCluster
 from distributed import Adaptive, SchedulerPlugin, Security
 
 from biodist.engine.workers.cluster import silence_dask
-from biodist.engine.workers.job_scripts import CERTIFICATE, JOB_CLASSES, KEY, WorkerJob
+from biodist.engine.workers.job_scripts import CERTIFICATE, JOB_CLASSES, KEY, JobQueueCluster, WorkerJob
 from biodist.errors import BiodistError
 from biodist.study.batch_systems import BatchSystem
 

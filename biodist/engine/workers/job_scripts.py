@@ -7,13 +7,18 @@ import time
 import uuid
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from dask.utils import parse_bytes
-from dask_jobqueue import lsf, pbs, sge, slurm
 from distributed.core import Status
 
 from biodist.engine.workers.cluster import GPU
 from biodist.study.batch_systems import WorkerJobs
+
+# Its import would make Ctrl-C end the process as a success, and so fails in any thread but the main one.
+with patch("signal.signal"):
+    from dask_jobqueue import JobQueueCluster as JobQueueCluster
+    from dask_jobqueue import lsf, pbs, sge, slurm
 
 CERTIFICATE, KEY = "certificate.pem", "key.pem"
 _ENVIRONMENT = {
