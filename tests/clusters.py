@@ -4,12 +4,16 @@ import json
 import os
 import subprocess
 import tempfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
+from dask import compute
 from studies import CHECKOUT, command, wait_for
 
-from biodist.engine.workers.interface import RunControl
+from biodist.engine.workers.batch import BatchCluster
+from biodist.engine.workers.interface import Meter, RunControl
+from biodist.study.batch_systems import BatchSystem
 
 ROUTES = {
     "biodist": command("biodist", "run"),
@@ -109,3 +113,13 @@ class Bystander:
     def _go_on(self):
         if self.causes:
             raise self.causes[0]
+
+
+@contextmanager
+def batch_workers(setting):
+    """With the attributes `compute` and `said`. Their files lie in the working folder."""
+    bystander = Bystander()
+    with closing(BatchCluster(BatchSystem.parse(setting), bystander.control, Path())) as workers:
+        workers.said = bystander.said
+        workers.compute = lambda tasks, gpu=False: compute(*tasks, scheduler=partial(workers.get, Meter(), gpu=gpu))
+        yield workers

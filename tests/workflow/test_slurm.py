@@ -9,23 +9,18 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from types import SimpleNamespace
 
-import dask
 import pytest
-from clusters import ROUTES, Bystander, Followed, entered, write_gated_descriptor
+from clusters import ROUTES, Bystander, Followed, batch_workers, entered, write_gated_descriptor
 from dask import delayed
 from distributed import get_worker
 from studies import CHECKOUT, biodist, palm_study, save, wait_for, write_palms
 
 from biodist.engine.workers import cluster
-from biodist.engine.workers.batch import BatchCluster
-from biodist.engine.workers.interface import Meter
 from biodist.errors import BiodistError
-from biodist.study.batch_systems import BatchSystem
 
 pytestmark = [
     pytest.mark.checkout,
@@ -75,21 +70,14 @@ def background(tmp_path_factory):
 
 @contextmanager
 def batch_cluster(**changes):
-    """A way to compute on it, and what it has said."""
-    bystander = Bystander()
-    with closing(BatchCluster(BatchSystem.parse({"slurm": FIVE | changes}), bystander.control, Path())) as workers:
-        workers.said = bystander.said
-        workers.compute = lambda tasks, **options: dask.compute(
-            *tasks, scheduler=partial(workers.get, Meter(), **options)
-        )
+    with batch_workers({"slurm": FIVE | changes}) as workers:
         yield workers
-    wait_for(lambda: has_left_nothing(Path()))
+    assert has_left_nothing(Path())
 
 
 @pytest.fixture(autouse=True)
 def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cluster, "_LOOK_SECONDS", 0.2)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +155,7 @@ def test_a_run_that_is_ended_cancels_its_jobs(palms, route, number):
     setting = "{slurm: {queue: closed, cores: 1, memory: 1GB, walltime: 1:00:00, workers: 2}}"
     option = ["--scheduler", setting] if route == "biodist" else ["--config", f"scheduler={setting}"]
     with Followed(ROUTES[route] + option) as run:
-        run.says("in the queue (PartitionDown)")
+        run.says("(PartitionDown)")
         assert set(jobs(Path(), fields="%l %m")) == {"1:00:00 954M"}
         run.send_signal(number)
         assert run.wait(60) != 0

@@ -8,8 +8,9 @@ import pytest
 from clusters import ROUTES, Bystander, Followed, entered, scheduler, worker, write_gated_descriptor
 from dask import delayed
 from distributed import LocalCluster, get_worker
-from studies import Computed, metrics, palm_study, save
+from studies import Computed, palm_study, save
 
+from biodist import open_results
 from biodist.engine.workers import cluster
 from biodist.engine.workers.interface import Meter
 from biodist.errors import BiodistError
@@ -45,8 +46,8 @@ def test_a_run_waits_for_its_first_worker_and_for_another_when_the_last_has_ende
         with worker(address):
             assert run.wait(240) == 0, run.text
         assert run.text.count("A worker has joined") == 2
-    here = Computed(study | {"output": "here", "scheduler": "threads"}).rates("mine")
-    assert float(metrics()["palm", "mine", "standard"]["eer"]) == pytest.approx(here.verification.eer.value, abs=1e-6)
+    here = Computed(study | {"output": "here", "scheduler": "threads"})
+    assert open_results("out").scores("palm", "mine").equals(here.scores("mine"))
 
 
 @pytest.mark.parametrize("route", ROUTES)
@@ -62,7 +63,7 @@ def test_a_run_that_waits_stops_at_the_first_signal(palms, empty_cluster, route,
         assert "Traceback" not in run.text
 
 
-@pytest.mark.parametrize(("route", "number"), [("biodist", signal.SIGKILL), ("snakemake", signal.SIGKILL)])
+@pytest.mark.parametrize(("route", "number"), [("biodist", signal.SIGKILL), ("snakemake", signal.SIGTERM)])
 def test_a_killed_scheduler_gets_one_message(palms, route, number):
     with scheduler() as process, worker(process.address):
         gated_study(process.address)

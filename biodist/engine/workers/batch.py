@@ -83,8 +83,11 @@ class BatchCluster(Cluster):
 
     def _why_none(self) -> str:
         jobs = self._queue.jobs
-        reasons = {state.reason for state in map(self._state, jobs) if state.name == "PENDING"} - {"None"}
-        return f"{self._title(*jobs)} in the queue" + f" ({some(sorted(reasons))})" * bool(reasons)
+        queued = [job for job in jobs if job.name not in self._seen_at and self._state(job).name in ("PENDING", "")]
+        if not queued:
+            return f"there is none in {self._title(*jobs)} just now"
+        reasons = sorted({self._state(job).reason for job in queued} - {"None", ""})
+        return f"the queue has {self._title(*queued)}" + f" ({some(reasons)})" * bool(reasons)
 
     def _ask_about(self, jobs: list[WorkerJob]) -> None:
         """The longer they have been awaited, the less often, for all of a cluster's users share its controller."""

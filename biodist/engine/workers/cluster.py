@@ -15,6 +15,8 @@ from typing import Any
 from dask.core import flatten
 from dask.local import nested_get
 from distributed import Client, KilledWorker, Security, as_completed, connect, get_task_stream
+from distributed.client import FutureCancelledError
+from distributed.utils import silence_logging_cmgr
 
 from biodist.engine.supervision.last_words import place_of
 from biodist.engine.supervision.trails import Trails
@@ -44,10 +46,10 @@ def address_in(scheduler_file: Path) -> str:
 
 def silence_dask(restoring: ExitStack) -> None:
     """dask logs a traceback for each lost connection. What matters of that is put in words here."""
-    for name in ("distributed", "tornado.application", "asyncio"):
-        logger = logging.getLogger(name)
-        restoring.callback(vars(logger).update, handlers=logger.handlers, propagate=logger.propagate)
-        logger.handlers, logger.propagate = [logging.NullHandler()], False
+    restoring.enter_context(silence_logging_cmgr(logging.CRITICAL + 1))
+    loops = logging.getLogger("asyncio")
+    restoring.callback(loops.setLevel, loops.level)
+    loops.setLevel(logging.CRITICAL + 1)
 
 
 async def _greet(address: str, security: Security) -> None:
@@ -126,7 +128,8 @@ class Cluster:
         outcome = _in_background(function)
         while not wait([outcome], 0.1).done:
             self._control.go_on()
-        if outcome.exception() and self._client.status != "running":
+        error = outcome.exception()
+        if isinstance(error, FutureCancelledError) or (error and self._client.status != "running"):
             self._control.stop(self._loss())
             self._control.go_on()
         return outcome.result()

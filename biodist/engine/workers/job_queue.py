@@ -79,6 +79,7 @@ class JobQueue(JobQueueCluster):
         try:
             super().__init__(
                 job_cls=job_class,
+                silence_logs=False,  # Its own level would let errors through.
                 security=_temporary_security(self.folder) if settings.tls else None,
                 scheduler_options=place | options,
                 processes=settings.processes,
