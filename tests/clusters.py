@@ -122,4 +122,7 @@ def batch_workers(setting):
     with closing(BatchCluster(BatchSystem.parse(setting), bystander.control, Path())) as workers:
         workers.said = bystander.said
         workers.compute = lambda tasks, gpu=False: compute(*tasks, scheduler=partial(workers.get, Meter(), gpu=gpu))
-        yield workers
+        try:
+            yield workers
+        finally:
+            bystander.control.stop(InterruptedError())

@@ -50,14 +50,18 @@ class Admission:
         with suppress(OSError):  # The scheduler keeps the plugin even if a worker has just left.
             self._client.register_plugin(Welcome(), name=topic)
 
+    @property
+    def _is_in_force(self) -> bool:
+        return bool(self._topic) and self._client.status == "running"
+
     def refuse_latecomers(self) -> None:
         """Raise if a worker that has joined since is at fault."""
-        events = self._client.get_events(self._topic) if self._topic else ()
+        events = self._client.get_events(self._topic) if self._is_in_force else ()
         _refuse({worker: problem for _, event in events for worker, problem in event.items() if worker != "worker"})
 
     def end(self) -> None:
         """Leave nothing behind on the cluster."""
-        if self._topic and self._client.status == "running":
+        if self._is_in_force:
             with suppress(OSError):
                 self._client.unregister_worker_plugin(self._topic)
 

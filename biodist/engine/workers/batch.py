@@ -3,7 +3,7 @@
 import re
 import shutil
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -117,8 +117,8 @@ class BatchCluster(Cluster):
             self._restarts[job.name] = restarts
             if self._is_one_setback_too_many():
                 raise BiodistError(
-                    f"The worker of {self._title(job)} keeps dying on a task{place_of(self._lost_calls[-1:])}. "
-                    "It was killed, most likely for its memory. Raise `memory`, or lower `cores`."
+                    f"The worker of {self._title(job)} keeps being killed{place_of(self._lost_calls[-1:])}, most "
+                    "likely for its memory. Raise `memory`, or lower `cores`."
                 )
 
     def _ended(self, job: WorkerJob, state: JobState) -> None:
@@ -146,19 +146,13 @@ class BatchCluster(Cluster):
             return ""
         if not job.log.exists():
             return f"It could not write to {self._queue.folder.parent}. Put the output where all nodes see it."
-        lines = [line for line in _log_of(job).splitlines() if line.strip()]
+        lines = [line for line in job.log.read_text(errors="replace").splitlines() if line.strip()]
         if lines and re.search(r"(?i)timed out", lines[-1]):
             return f"It could not reach {self._address}. Set `interface` to one that the nodes can reach."
         is_traceback = len(lines) > 1 and lines[-2].startswith(" ")
         last_words = _indented(lines[-1:] if is_traceback else lines[-3:])
         remedy = "The nodes must see this Python with biodist in it, and `setup` must succeed there."
         return f"Its last words were:\n{last_words}\n{remedy}" if lines else remedy
-
-
-def _log_of(job: WorkerJob) -> str:
-    with suppress(OSError):
-        return job.log.read_text(errors="replace")
-    return ""
 
 
 def _indented(lines: list[str]) -> str:

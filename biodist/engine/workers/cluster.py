@@ -135,28 +135,30 @@ class Cluster:
         return outcome.result()
 
     def _compute(self, meter: Meter, tasks: dict, keys: Any, gpu: bool) -> Any:
-        results = {}
-        with get_task_stream(self._client) as stream:
-            futures = list(flatten([self._client.get(tasks, keys, sync=False, resources={GPU: 1} if gpu else None)]))
-            try:
-                meter.expect(len(futures))
-                # Each result is fetched at once, or a worker that leaves would take its finished work with it.
-                for batch in as_completed(futures, loop=self._client.loop).batches():
-                    for future, result in zip(batch, self._client.gather(batch), strict=True):
-                        results[future.key], self._last_result_at = result, time.monotonic()
-                        future.release()
-                        meter.advance()
-            except KilledWorker:
-                self._follow(list(self._client.nthreads()))
-                raise BiodistError(
-                    f"Several workers ended while they held one task{place_of(self._lost_calls[-1:])}. It may "
-                    "end them or need more memory. If they left at their wall time, start them with a `--lifetime` "
-                    "below that."
-                ) from None
-            finally:
-                for future in futures:
+        results, recording = {}, ExitStack()
+        stream = recording.enter_context(get_task_stream(self._client))
+        futures = list(flatten([self._client.get(tasks, keys, sync=False, resources={GPU: 1} if gpu else None)]))
+        try:
+            meter.expect(len(futures))
+            # Each result is fetched at once, or a worker that leaves would take its finished work with it.
+            for batch in as_completed(futures, loop=self._client.loop).batches():
+                self._control.go_on()
+                for future, result in zip(batch, self._client.gather(batch), strict=True):
+                    results[future.key], self._last_result_at = result, time.monotonic()
                     future.release()
-                self._admission.refuse_latecomers()
+                    meter.advance()
+        except KilledWorker:
+            self._follow(list(self._client.nthreads()))
+            raise BiodistError(
+                f"Several workers ended while they held one task{place_of(self._lost_calls[-1:])}. It may "
+                "end them or need more memory. If they left at their wall time, start them with a `--lifetime` "
+                "below that."
+            ) from None
+        finally:
+            for future in futures:
+                future.release()
+            self._admission.refuse_latecomers()
+        recording.close()  # Not after a failure, when the client may have been closed.
         spans = [span for task in stream.data if task["key"] in tasks for span in task["startstops"]]
         meter.seconds += sum(span["stop"] - span["start"] for span in spans if span["action"] == "compute")
         return nested_get(keys, results)

@@ -25,7 +25,6 @@ _ENVIRONMENT = {
     "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
     "DASK_DISTRIBUTED__WORKER__DAEMON": "False",  # A user's code may start processes.
     "DASK_LOGGING__DISTRIBUTED": "warning",
-    "PYTHONFAULTHANDLER": "1",
 }
 
 
