@@ -30,7 +30,7 @@ def snakefile() -> str:
 def run(
     study: str | PathLike | dict[str, Any],
     cores: int | None = None,
-    scheduler: str | None = None,
+    scheduler: str | dict[str, Any] | None = None,
     force: str | Sequence[str] = (),
 ) -> "Results":
     """Run a study, given as a file or as a dict of the same keys, and return its results.

@@ -12,7 +12,7 @@ from biodist.methods.descriptors import _weights
 from biodist.study.resolving import Methods
 
 onnx = pytest.importorskip("onnx")
-pytest.importorskip("onnxruntime")
+onnxruntime = pytest.importorskip("onnxruntime")
 node = onnx.helper.make_node
 COLOUR = np.random.default_rng(0).integers(256, size=(5, 8, 6, 3), dtype=np.uint8)
 GREY = np.ascontiguousarray(COLOUR[..., 1])
@@ -43,6 +43,16 @@ def embed(images, model="net.onnx", **settings):
 
 def close(values, expected):
     np.testing.assert_allclose(values, np.reshape(expected, (len(expected), -1)), atol=1e-5)
+
+
+@pytest.mark.skipif("CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="there may be a GPU")
+def test_cuda_asks_for_a_gpu_and_does_not_settle_for_less():
+    write_graph(["n", 3, 8, 6])
+    for device in ("auto", "cpu", "cuda"):
+        part = Methods({}).part("descriptor", {"name": "network", "model": "net.onnx", "device": device})
+        assert part.needs_gpu == (device == "cuda")
+    with pytest.raises(BiodistError, match="no GPU can be used here"):
+        embed(COLOUR, device="cuda")
 
 
 @pytest.mark.parametrize("shape", [["n", 3, 8, 6], [1, 3, 8, 6], [2, 3, 8, 6], ["n", "c", "h", "w"]])
