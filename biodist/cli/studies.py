@@ -23,9 +23,7 @@ def _all_cores(context: click.Context, parameter: click.Parameter, value: str) -
 study_argument = click.argument("study", type=click.Path(path_type=Path), default="study.yaml")
 cores_option = click.option("--cores", "-c", default="all", callback=_all_cores, metavar="N", help="Cores to use; all.")
 output_option = click.option("--output", "-o", metavar="FOLDER", help="In place of the study's output.")
-_scheduler = click.option(
-    "--scheduler", help="threads, processes, a dask scheduler's address or file, or '{slurm: {...}}'."
-)
+_scheduler = click.option("--scheduler", help="threads, processes, a dask address or scheduler file, or {slurm: ...}.")
 _dry = click.option("--dry-run", "-n", is_flag=True, help="Only say what would be done.")
 
 

@@ -84,8 +84,8 @@ def elsewhere(tmp_path, monkeypatch):
     ("changes", "message"),
     [
         ({"queue": "mian"}, "SLURM refused a worker's job:\n.*invalid partition specified: mian"),
-        ({"walltime": "2-00:00:00"}, r"job \d+ can never start. Its `walltime` is over the limit"),
-        ({"cores": 64}, r"job \d+ can never start. No node of the queue has"),
+        ({"walltime": "2-00:00:00"}, r"job \d+ can never start. Its `walltime`"),
+        ({"cores": 64}, r"job \d+ can never start. .*`cores`"),
         (
             {"setup": "python-of-the-node || exit"},
             "before its worker joined(?s:.*)python-of-the-node: command not found",

@@ -18,7 +18,8 @@ _IN_WORDS = {
 # SLURM accepts a job for which one of these holds, and keeps it in the queue for ever.
 _HOPELESS = {
     r"PartitionTimeLimit|.*MaxWallDurationPerJob.*": "Its `walltime` is over the limit of the queue or the account",
-    r"PartitionConfig|PartitionNodeLimit|BadConstraints|MaxMemPerLimit": "No node of the queue has what it asks for",
+    r"PartitionConfig": "Its `walltime`, `cores` or `memory` is more than the queue allows",
+    r"PartitionNodeLimit|BadConstraints|MaxMemPerLimit": "No node of the queue has what it asks for",
     r"(QOS|Assoc)(Min.*|Max.*Per(Job|Node).*)": "Its size is outside the account's limits",
     r"Invalid(Account|QOS)|(Account|QOS)NotAllowed": "The queue does not take its `account` or QOS",
     r"DependencyNeverSatisfied|launch.failed.*": "SLURM has given up on it",

@@ -49,7 +49,7 @@ def close(values, expected):
 def test_cuda_asks_for_a_gpu_and_does_not_settle_for_less():
     write_graph(["n", 3, 8, 6])
     for device in ("auto", "cpu", "cuda"):
-        part = Methods({}).part("descriptor", {"name": "network", "model": "net.onnx", "device": device})
+        part = Methods().part("descriptor", {"name": "network", "model": "net.onnx", "device": device})
         assert part.needs_gpu == (device == "cuda")
     with pytest.raises(BiodistError, match="no GPU can be used here"):
         embed(COLOUR, device="cuda")
