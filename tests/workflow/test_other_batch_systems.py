@@ -10,7 +10,7 @@ from clusters import batch_workers
 from dask import delayed
 from studies import wait_for
 
-from biodist.errors import BiodistError
+from biodist.errors import BiodistError, some
 
 JOBS = {"cores": 1, "memory": "1GB", "workers": 3}
 RUNNING = 'script=$(cat "$@"); setsid bash -c "$script" > /dev/null 2>&1 & echo "Job <$!> is submitted"'
@@ -43,6 +43,15 @@ def test_a_worker_that_dies_at_its_start_is_quoted(submit_with):
     setting = {"lsf": JOBS | {"setup": "echo No module cuda; exit 1"}}
     with batch_workers(setting) as workers, pytest.raises(BiodistError, match="were:\n  No module cuda\n"):
         workers.compute([delayed(abs)(-1)])
+
+
+def test_a_node_without_biodist_is_named(submit_with):
+    submit_with(RUNNING)
+    Path("biodist.py").write_text("raise ImportError('not installed')")
+    with batch_workers({"pbs": JOBS | {"setup": "export PYTHONPATH=."}}) as workers:
+        workers.check([])
+        with pytest.raises(BiodistError, match=r"The worker tls://.* cannot import biodist \(not installed\)"):
+            workers.compute([delayed(some)("a task that only biodist can unpickle")])
 
 
 def test_a_limit_on_jobs_is_kept_to_and_the_accepted_one_is_cancelled(submit_with):

@@ -32,10 +32,11 @@ class Admission:
         class Welcome(WorkerPlugin):
             """Runs on each worker, also one that joins later. Its word arrives before that worker's results."""
 
-            def setup(self, worker: Any) -> None:
+            async def setup(self, worker: Any) -> None:
                 self.trail = ExitStack()
                 if problem := fault(names):
-                    worker.log_event(topic, {worker.address: problem})
+                    # Not `worker.log_event`, which sends later: a task that cannot be unpickled ends the worker first.
+                    await worker.scheduler.log_event(topic=topic, msg={worker.address: problem})
                 else:
                     from biodist.engine.supervision.trails import Trails
                     from biodist.engine.workers.interface import prepare_worker
@@ -57,7 +58,7 @@ class Admission:
     def refuse_latecomers(self) -> None:
         """Raise if a worker that has joined since is at fault."""
         events = self._client.get_events(self._topic) if self._is_in_force else ()
-        _refuse({worker: problem for _, event in events for worker, problem in event.items() if worker != "worker"})
+        _refuse({worker: problem for _, event in events for worker, problem in event.items()})
 
     def end(self) -> None:
         """Leave nothing behind on the cluster."""

@@ -33,7 +33,7 @@ class BatchCluster(Cluster):
                 "login node, or here with `--scheduler threads`."
             )
         self._states: dict[str | None, JobState] = {}
-        self._asked_at = 0.0
+        self._asked_at, self._coming = 0.0, list[WorkerJob]()
         self._seen_at: dict[str, float] = {}
         self._restarts: dict[str, int] = {}
         self._setbacks, self._last_setback_at = 0, 0.0
@@ -75,19 +75,16 @@ class BatchCluster(Cluster):
                 )
             if state.has_ended:
                 self._ended(job, state)
-        if workers or self._queue.jobs:  # Otherwise one is about to be submitted.
+        self._coming = [job for job in self._queue.jobs if job.job_id and not self._queue.arrivals(job)]
+        if workers or self._coming:  # Otherwise a job is about to end, or to be submitted.
             super()._look(workers)
 
     def _title(self, *jobs: WorkerJob) -> str:
         return f"{self._name.upper()} job{'s' * (len(jobs) > 1)} {some(job.job_id for job in jobs)}"
 
     def _why_none(self) -> str:
-        jobs = self._queue.jobs
-        queued = [job for job in jobs if job.name not in self._seen_at and self._state(job).name in ("PENDING", "")]
-        if not queued:
-            return f"there is none in {self._title(*jobs)} just now"
-        reasons = sorted({self._state(job).reason for job in queued} - {"None", ""})
-        return f"the queue has {self._title(*queued)}" + f" ({some(reasons)})" * bool(reasons)
+        reasons = sorted({self._state(job).reason for job in self._coming} - {"None", ""})
+        return f"the queue has {self._title(*self._coming)}" + f" ({some(reasons)})" * bool(reasons)
 
     def _ask_about(self, jobs: list[WorkerJob]) -> None:
         """The longer they have been awaited, the less often, for all of a cluster's users share its controller."""
