@@ -10,6 +10,7 @@ import xarray as xr
 
 from biodist import variables as v
 from biodist.data.sample_table import equal_groups
+from biodist.engine import report_process
 from biodist.engine.planning.jobs import COMPARING, DESCRIBING
 from biodist.engine.planning.records import DatasetFacts, Entry
 from biodist.engine.planning.splitting import refuse_shared
@@ -34,7 +35,6 @@ from biodist.report.looks import Look
 from biodist.report.rankings import Rankings
 from biodist.report.standings import ranking_tables
 from biodist.report.text import for_file_name
-from biodist.report.write import write_report
 from biodist.steps.lazy import on_worker
 from biodist.steps.load import notes_on
 from biodist.study.spelling_out import Provenance
@@ -71,7 +71,7 @@ def report(
         papers=papers,
         fingerprint=study_fingerprint(entries, files),
     )
-    on_worker(write_report, results, folder)
+    report_process.write(results, folder, otherwise=on_worker)
     (folder / RANKING).write_text(_rankings(results, datasets).as_text(), encoding="utf-8")
     images = {dataset.name: dataset.images.name if dataset.images else None for dataset in datasets}
     write_index(folder, images, list(map(_indexed, entries)), titles, reference)

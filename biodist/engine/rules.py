@@ -23,6 +23,7 @@ from snakemake.ioflags import update
 from biodist.collector import spare_the_collector
 from biodist.engine import demands
 from biodist.engine.planning.jobs import PRODUCTS, Job
+from biodist.engine.report_process import standing_by
 from biodist.engine.run import Run
 from biodist.engine.storage.output import AGAIN
 from biodist.engine.supervision.vigil import Vigil, await_any_end
@@ -184,6 +185,8 @@ class Rules:
             Vigil.current.take_signals()
         with self._refusing():
             self.run.begin(self._cores())
+        if self.run.plan.report.name in self.run.pending and not self._is_child:
+            self.run.until_closed(standing_by(self.run.cores))
 
     def build(self, step: Callable, wildcards: Any, output: Any, log: Any, threads: int) -> None:
         """Open a job's inputs, call the step and save what it returns."""

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import matplotlib.style
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
@@ -60,8 +59,8 @@ class Explanation(NamedTuple):
 def write_explanations(path: Path, trials: Sequence[Explanation]) -> None:
     """One row for each component of each trial."""
     heads = [*Explanation._fields[:-1], "component", "sample", "enrolled", "component_distance", "share"]
-    frame = pd.DataFrame([(*trial[:-1], *part[:5]) for trial in trials for part in trial.components], columns=heads)
-    write_csv(path, frame, [*heads[:5], "component", "sample", "enrolled"])
+    rows = [(*trial[:-1], *part[:5]) for trial in trials for part in trial.components]
+    write_csv(path, heads, rows, [*heads[:5], "component", "sample", "enrolled"])
 
 
 def draw_explanations(path: Path, trials: Sequence[Explanation]) -> None:

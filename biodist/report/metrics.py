@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from biodist.measures.rates import Measured, Rates
 from biodist.report.contents import MethodResult, ReportContents, SweepKey, chosen_variants
 from biodist.report.standings import Standings
@@ -36,8 +34,7 @@ def write_metrics(contents: ReportContents, path: Path) -> None:
         for entry in contents.entries
         if entry.scenario != "control"
     ]
-    rounded = [{head: _cell(value) for head, value in row.items()} for row in rows]
-    write_csv(path, pd.DataFrame(rounded, dtype=object), ("dataset", "method"))
+    _write_named(path, rows, ())
 
 
 def write_comparisons(datasets: Sequence[Standings], path: Path) -> None:
@@ -56,14 +53,19 @@ def write_comparisons(datasets: Sequence[Standings], path: Path) -> None:
         for place, difference in standings.differences.items()
     ]
     heads = ["dataset", "method", "against", "difference", "low", "high", "p", "paired", "measure"]
-    write_csv(path, pd.DataFrame(rows, columns=heads, dtype=object), heads[:3])
+    write_csv(path, heads, rows, heads[:3])
 
 
 def write_rows(path: Path, rows: Sequence[tuple[MethodResult, dict[str, Any]]], words: Sequence[str] = ()) -> None:
     """Rows about methods, if there are any. `words` names those of their columns that hold users' text."""
     named = [{"dataset": of.dataset, "method": of.method, **row, "scenario": of.scenario} for of, row in rows]
-    if rounded := [{head: _cell(value) for head, value in row.items()} for row in named]:
-        write_csv(path, pd.DataFrame(rounded, dtype=object), ("dataset", "method", *words))
+    if named:
+        _write_named(path, named, words)
+
+
+def _write_named(path: Path, rows: Sequence[dict[str, Any]], words: Sequence[str]) -> None:
+    heads = list(dict.fromkeys(head for row in rows for head in row))
+    write_csv(path, heads, ([_cell(row.get(head)) for head in heads] for row in rows), ("dataset", "method", *words))
 
 
 def _choice(entry: MethodResult, chosen: Mapping[SweepKey, str]) -> dict[str, bool]:

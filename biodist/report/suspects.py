@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from PIL import Image, ImageDraw, ImageFont
 
 from biodist.report.pictures import picture
@@ -41,7 +40,7 @@ class Suspect(NamedTuple):
 
 def write_suspects(path: Path, suspects: Sequence[Suspect]) -> None:
     """The table, which has its heads even if it is empty."""
-    write_csv(path, pd.DataFrame(suspects, columns=list(Suspect._fields)), Suspect._fields)
+    write_csv(path, Suspect._fields, suspects, Suspect._fields)
 
 
 def counted(suspects: Sequence[Suspect]) -> str:

@@ -1,10 +1,11 @@
 """A table, and the three kinds of file that it is saved as."""
 
-from collections.abc import Callable, Collection, Sequence
+import csv
+import io
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import pandas as pd
+from typing import Any
 
 from biodist.report.text import ABSENT, FLOOR, FLOOR_NOTE, for_latex, for_markdown, for_spreadsheet
 
@@ -21,7 +22,7 @@ LATEX = r"""%% Needs \usepackage{booktabs}
 \end{tabular}
 %(note)s\end{table}
 """
-"""pandas would take longer to load its LaTeX writer than all the tables take to write."""
+"""pandas would take longer to load than all the tables take to write."""
 
 
 @dataclass(frozen=True)
@@ -63,20 +64,22 @@ def write_text(path: Path, text: str) -> None:
     path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
 
 
-def write_csv(path: Path, frame: pd.DataFrame, words: Sequence[str]) -> None:
-    """`words` names the columns that may hold users' text."""
-    safe = frame.copy()
-    for head in frame.columns.intersection(list(words)):
-        safe[head] = pd.Series(map(for_spreadsheet, frame[head]), dtype=object)
-    write_text(path, safe.to_csv(header=list(map(for_spreadsheet, frame)), index=False, lineterminator="\r\n"))
+def write_csv(path: Path, heads: Sequence[str], rows: Iterable[Sequence[Any]], words: Sequence[str]) -> None:
+    """`words` names the columns that may hold users' text. None and NaN are empty cells."""
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(map(for_spreadsheet, heads))
+    for row in rows:
+        cells = zip(heads, ("" if cell != cell else cell for cell in row), strict=True)
+        writer.writerow(for_spreadsheet(cell) if head in words else cell for head, cell in cells)
+    write_text(path, text.getvalue())
 
 
 def save_table(table: ReportTable, stem: Path, about: str = "", generated: bool = False) -> None:
     """`about` names the dataset in the captions. CSV has no caption, so a column marks generated images."""
     heads, cells = table.heads, table.cells
-    frame = pd.DataFrame(cells, columns=heads, dtype=object)
     title = f"{table.title}: {about}" if about else table.title
-    write_csv(stem.with_suffix(".csv"), frame.assign(Images="generated") if generated else frame, table.words)
+    marked_cells = [row + ["generated"] * generated for row in cells]
+    write_csv(stem.with_suffix(".csv"), heads + ["Images"] * generated, marked_cells, table.words)
 
     def marked(escape: Callable[[str], str], bold: str) -> list[list[str]]:
         return [list(map(escape, heads))] + [

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -105,6 +106,12 @@ def write_report(contents: ReportContents, folder: Path, spread: Spread = map) -
         drawings=drawings,
     )
     write_text(folder / "report.html", page)
+
+
+@cache
+def rehearse() -> None:
+    """Load the fonts and all else that the first figure would have to wait for."""
+    render(Chart("", "", "", [("", lambda axes: axes.plot([0, 1], label="curve"))]))
 
 
 def _section(standings: Standings, exhibits: Exhibits, contents: ReportContents) -> dict[str, Any]:

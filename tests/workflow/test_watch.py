@@ -91,7 +91,7 @@ def test_a_day_of_edits_ends_with_the_results_of_a_fresh_run(watch):
     assert "SyntaxError" in text
     assert "SyntaxError" in Path("palms/out/.biodist/watch.js").read_text()
     by_rename("helper.py", "import ctypes\nctypes.string_at(0)")
-    assert "crashed (Segmentation fault)" in watching.until()
+    assert "A crash (Segmentation fault)" in watching.until()
     by_rename("helper.py", "print('hanging', flush=True)\nimport time\ntime.sleep(999)")
     watching.until("hanging")
     before = float(metrics("palms/out")["palm", "mine", "standard"]["eer"])

@@ -1,8 +1,9 @@
 """One run of a watched study, in a process of its own. It tells the watching process all that happens."""
 
 import atexit
-import faulthandler
+import gc
 import importlib
+import io
 import multiprocessing
 import os
 import shutil
@@ -12,7 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from graphlib import TopologicalSorter
 from itertools import count
 from pathlib import Path
@@ -22,9 +23,11 @@ import numpy as np
 
 from biodist.engine.planning.plan import Plan
 from biodist.engine.publishing import published_files
+from biodist.engine.report_process import standing_by
 from biodist.engine.reporting import rankings_of
 from biodist.engine.run import Run
 from biodist.engine.storage.output import Output
+from biodist.engine.supervision.trails import Trails
 from biodist.engine.system_errors import in_words
 from biodist.engine.watch.inputs import Lookout
 from biodist.engine.watch.journal import writer
@@ -57,11 +60,20 @@ class NeedsColdStart(Exception):
     """A user's code has set the environment, too late for the libraries that were loaded for it."""
 
 
-def play(request: Request, journal: str, before: Rankings | None, has_extras: bool) -> None:
-    """The whole life of a round's process. It prints its figures beside those `before`."""
+def play(request: Request, folder: Path, before: Rankings | None, has_extras: bool) -> None:
+    """The whole life of a round's process, which leaves its journal and trail in the folder."""
     _start_afresh()
-    tell = writer(journal)
-    (lookout := Lookout(tell)).start()
+    try:
+        with Trails(folder).leaving():
+            _run(request, folder, before, has_extras)
+    finally:
+        _end_as_python_would()
+
+
+def _run(request: Request, folder: Path, before: Rankings | None, has_extras: bool) -> None:
+    lookout = Lookout(tell := writer(folder))
+    lookout.ignore(folder)
+    lookout.start()
     try:
         document = Document.read(request.study)
         document.values |= request.changes
@@ -77,8 +89,6 @@ def play(request: Request, journal: str, before: Rankings | None, has_extras: bo
         for folder in (Path.cwd(), request.study.parent, *sys.path):
             lookout.note("listing", folder)
         tell(BiodistError(str(in_words(error))))
-    finally:
-        atexit._run_exitfuncs()
 
 
 def _start_afresh() -> None:
@@ -92,13 +102,21 @@ def _start_afresh() -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
-    faulthandler.enable(all_threads=False)
     if multiprocessing.get_start_method() == "fork":
         atexit.unregister(shutil.rmtree)  # Those temporary folders are the parent's.
     importlib.invalidate_caches()
     np.random.seed()  # noqa: NPY002
     # Python would trust the bytecode of a file that is saved twice in a second with the same length.
     sys.dont_write_bytecode = True
+
+
+def _end_as_python_would() -> None:
+    """A fork runs no exit handlers, and does not flush the files that a user's code has left open."""
+    files = [file for file in gc.get_objects() if type(file) in (io.TextIOWrapper, io.BufferedWriter)]
+    atexit._run_exitfuncs()
+    for file in files:
+        with suppress(OSError, ValueError):
+            file.flush()
 
 
 class _WatchedRun(Run):
@@ -135,7 +153,7 @@ class _WatchedRun(Run):
                 time.sleep(0.3)
 
     def complete(self, tell: Callable[[object], object], before: Rankings | None) -> None:
-        """The figures are printed before the page is drawn."""
+        """The figures are printed, beside those `before`, ahead of drawing the page."""
         report = self.plan.report
         for note in self.notes:
             print(note, file=sys.stderr)
@@ -145,7 +163,9 @@ class _WatchedRun(Run):
         tell(rankings)
         print(rankings.as_text(before), flush=True)
         tell(InUse.here())
-        self._build_all([report.name] if report.name in self.pending else [])
+        if report.name in self.pending:
+            with standing_by(self.cores):
+                self._build_all([report.name])
         tell(Published(self._report, self.output))
         with self._explaining_failure():
             publish_live(self._report, self.output)

@@ -14,6 +14,7 @@ from numba.core.dispatcher import Dispatcher
 
 from biodist.engine.watch.inputs import file_state
 from biodist.methods.dependencies import distributions, installation_digest, library_version
+from biodist.report.write import rehearse
 from biodist.sources import AS_LOADED, PACKAGE, library_versions, source_digest
 from biodist.study.resolving import presets
 
@@ -57,6 +58,7 @@ class Warmth:
         self._states = {path: file_state(path) for path in (f"{PACKAGE.parent}/{name}" for name in AS_LOADED)}
         self._tried: set[str] = set()
         presets()
+        rehearse()
         library_versions()
         self.wanted = [InUse([], [])]
         self.grow()

@@ -5,12 +5,15 @@ import os
 import signal
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO
 
+from biodist.engine.supervision.last_words import place_of
+from biodist.engine.supervision.trails import Trails
 from biodist.engine.watch.inputs import Glance, Inputs
-from biodist.engine.watch.journal import Journal
+from biodist.engine.watch.journal import JOURNAL, news_in
 from biodist.engine.watch.live_page import announce, publish_plain
 from biodist.engine.watch.one_round import NeedsColdStart, Published, Request, play
 from biodist.engine.watch.saves import Saves
@@ -50,8 +53,8 @@ class Watcher:
         """One round. A save of the study or of code cuts it short, and is returned."""
         self._inputs, self._outcome = Inputs(), None
         context: Any = multiprocessing.get_context("fork" if is_warm else "spawn")
-        with closing(Journal()) as journal:
-            arguments = self._request, journal.path, self._shown, is_warm and self._warmth.has_extras
+        with TemporaryDirectory(prefix="biodist-") as folder, Path(folder, JOURNAL).open("x+b") as journal:
+            arguments = self._request, Path(folder), self._shown, is_warm and self._warmth.has_extras
             (process := context.Process(target=play, args=arguments)).start()
             try:
                 while process.is_alive():
@@ -63,11 +66,10 @@ class Watcher:
             finally:
                 _end(process)
                 self._hear(journal)
+            if process.exitcode or not self._outcome:
+                self._outcome = _crash(Trails(Path(folder)), process.exitcode)
         if isinstance(self._outcome, NeedsColdStart):
             return self._play(is_warm=False)
-        if status := process.exitcode:
-            cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-            self._outcome = BiodistError(f"The run crashed ({cause}).")
         if isinstance(self._outcome, Exception):
             print(f"Error: {self._outcome}", file=sys.stderr, flush=True)
             if self._published:
@@ -77,8 +79,8 @@ class Watcher:
     def _is_source(self, path: str) -> bool:
         return path.endswith(".py") or path == os.path.realpath(self._request.study)
 
-    def _hear(self, journal: Journal) -> None:
-        for news in journal.news():
+    def _hear(self, journal: BinaryIO) -> None:
+        for news in news_in(journal):
             if isinstance(news, Glance):
                 self._inputs.add(news)
             elif isinstance(news, InUse):
@@ -130,6 +132,15 @@ def _end(process: Any) -> None:
         os.killpg(process.pid, signal.SIGKILL)
     process.kill()
     process.join()
+
+
+def _crash(trails: Trails, status: int) -> BiodistError:
+    try:
+        trails.refuse_crashes()
+    except BiodistError as crash:
+        return crash
+    cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+    return BiodistError(f"The run ended early ({cause}){place_of(trails.calls())}.")
 
 
 def _listed(paths: list[str]) -> str:
