@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from biodist.data.blocks import THREADS
 from biodist.data.scorefiles.reading import Source, name_of, read_scores
 from biodist.data.scorefiles.scoreset import Reading
 from biodist.errors import BiodistError
@@ -14,6 +15,7 @@ from biodist.measures.pieces import LabelledScores
 from biodist.measures.rates import EqualError, Rates
 from biodist.measures.roc import require_trials
 from biodist.measures.settings import Evaluation
+from biodist.measures.slicing import sharing_slices
 from biodist.measures.trial_lists import from_list
 
 
@@ -72,7 +74,8 @@ def evaluate_sources(
             warnings.append(_polarity(tuning, similarities))
         return RatedScores(name, list(map(str, source)), readings + tuning_readings, attacks, rates, warnings)
 
-    return list(map(rate, _names(sources), sources, development or [None] * len(sources)))
+    with sharing_slices(THREADS):
+        return list(map(rate, _names(sources), sources, development or [None] * len(sources)))
 
 
 def _names(sources: Sequence[Source]) -> list[str]:

@@ -22,7 +22,9 @@ def _minding_memory() -> Iterator[None]:
     try:
         require_headroom(_LIBRARY_BYTES)
         yield
-    except MemoryError:
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "start new thread" not in str(error):  # There was no room for its stack.
+            raise
         raise BiodistError(
             "The memory ran out. Evaluating takes up to 50 bytes a trial, and its libraries reserve 500 MiB. Close "
             "other programs, raise the limit (`ulimit -v`, or a cluster job's memory), or give fewer trials."

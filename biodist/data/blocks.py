@@ -21,7 +21,7 @@ MISSING = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
 TEXT = pa.large_string()
 _BLOCK = 2**20
 """Characters, for every 200 columns: each column costs some time in each block."""
-_THREADS = min(os.cpu_count() or 1, 3)
+THREADS = min(os.cpu_count() or 1, 3)
 _SPACE, _NEWLINE = b" \n"
 
 
@@ -38,10 +38,10 @@ def read_blocks(table: Table, numeric: Sequence[int], textual: Sequence[int]) ->
     """The columns at these places, of rows that must all have as many cells as the first."""
     parser, line = _BlockParser(table, numeric, textual), table.line + table.headed
     under_way: deque[tuple[str, Future]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         texts = _texts(table)
         while True:
-            for text in islice(texts, 2 * _THREADS - len(under_way)):
+            for text in islice(texts, 2 * THREADS - len(under_way)):
                 require_headroom(8 * len(text))
                 under_way.append((text, pool.submit(parser.at_once, text)))
             if not under_way:

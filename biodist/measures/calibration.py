@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from biodist.measures.roc import Roc
-from biodist.measures.slicing import slices
+from biodist.measures.slicing import over_slices
 
 
 def min_cllr(roc: Roc) -> float:
@@ -15,7 +15,7 @@ def min_cllr(roc: Roc) -> float:
     Its first point accepts nothing.
     """
     # The hull's corners are among those of its parts' hulls.
-    corners = [part.start + _hull(roc.at(part)) for part in slices(len(roc.false_matches))]
+    corners = list(over_slices(lambda part: part.start + _hull(roc.at(part)), len(roc.false_matches)))
     whole = roc.at(np.concatenate(corners)).closed()
     hull = whole.at(_hull(whole))
     shares = np.array([-np.diff(hull.false_non_matches) / roc.genuine, np.diff(hull.false_matches) / roc.impostor])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from biodist.measures.pieces import numbered
-from biodist.measures.slicing import mapped, slices, unique_in_place
+from biodist.measures.slicing import mapped, over_slices, slices, unique_in_place
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, n
     for part in slices(len(first)):
         partners[first[part]] = second[part]
     # As a rule the first decides the second, as a sample's name does its subject, and nothing need be sorted.
-    if all(np.array_equal(partners[first[part]], second[part]) for part in slices(len(first))):
+    if all(over_slices(lambda part: np.array_equal(partners.take(first[part]), second[part]), len(first))):
         is_used = partners >= 0
         places = first if is_used.all() else (is_used.cumsum() - 1).astype(first.dtype)[first]
         return places, np.flatnonzero(is_used), partners[is_used]

@@ -3,16 +3,16 @@
 A cut accepts the distances at or below it.
 """
 
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
 from biodist.measures import slicing
-from biodist.measures.matrix import total_here
 from biodist.measures.pieces import Piece, Sums
 from biodist.measures.roc import window
-from biodist.measures.slicing import mapped, summed
+from biodist.measures.slicing import mapped, marked, over_slices, summed
 
 
 def _ignored(piece: Piece, probes: np.ndarray | None) -> np.ndarray:
@@ -22,7 +22,8 @@ def _ignored(piece: Piece, probes: np.ndarray | None) -> np.ndarray:
 
 def count_all(cuts: np.ndarray, centre: float, calibrated: bool, probes: np.ndarray | None, piece: Piece) -> Sums:
     """How many each cut accepts, their sums of powers about a centre near their mean, and their cost for Cllr."""
-    ordered = piece.distances[~_ignored(piece, probes)]
+    counted = ~_ignored(piece, probes)
+    ordered = marked(piece.distances, counted) if counted.ndim == 1 else piece.distances[counted]
     ordered.sort()
     ordered = ordered[: ordered.searchsorted(ordered.dtype.type(np.inf))]
     centred = partial(np.add, -centre, dtype=np.float64)
@@ -47,7 +48,7 @@ def count_by_group(
     """`(group, cut)` counts in each role, with all trials in a last column, and the scores in a bracket."""
     if piece.distances.ndim == 1 and len(piece.distances) > slicing.SLICE:
         count = partial(count_by_group, cuts, bracket, groups, probe_groups, user_groups, probes)
-        return total_here(count, piece.sliced())
+        return reduce(add, over_slices(lambda part: count(piece.at(part)), len(piece.distances)))
     distances = np.where(_ignored(piece, probes), np.inf, piece.distances)
     scored = distances < np.inf
     at = np.unravel_index(np.flatnonzero(distances <= max(cuts[-1], bracket[1])), distances.shape)

@@ -9,7 +9,7 @@ import numpy as np
 
 from biodist.errors import BiodistError
 from biodist.measures.matrix import ScoreMatrix, Total, total_here
-from biodist.measures.slicing import slices, tally
+from biodist.measures.slicing import tally
 
 PIECE = 1 << 21
 """About how many scores of a block are worked on at a time."""
@@ -35,10 +35,9 @@ class Piece(NamedTuple):
     users: np.ndarray
     offset: int
 
-    def sliced(self) -> Iterator["Piece"]:
-        """A list, which may be of any length, in short pieces."""
-        for part in slices(len(self.distances)):
-            yield Piece(self.distances[part], self.genuine[part], self.probes[part], self.users[part], part.start)
+    def at(self, part: slice) -> "Piece":
+        """Some trials of a list."""
+        return Piece(self.distances[part], self.genuine[part], self.probes[part], self.users[part], part.start)
 
 
 @dataclass(frozen=True)

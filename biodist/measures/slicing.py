@@ -1,10 +1,15 @@
 """Work on arrays with one element for each trial, without temporary arrays of that length."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Any
 
 import numpy as np
 
 SLICE = 1 << 18
+_pool: ContextVar[Executor | None] = ContextVar("pool", default=None)
 
 
 def slices(length: int) -> Iterator[slice]:
@@ -12,17 +17,39 @@ def slices(length: int) -> Iterator[slice]:
     return (slice(start, start + SLICE) for start in range(0, length, SLICE))
 
 
+@contextmanager
+def sharing_slices(threads: int) -> Iterator[None]:
+    """Have several threads work on them. A study does not, as it has its own workers."""
+    with ThreadPoolExecutor(threads) as pool:
+        before = _pool.set(pool)
+        try:
+            yield
+        finally:
+            _pool.reset(before)
+
+
+def over_slices(function: Callable[[slice], Any], length: int) -> Iterator[Any]:
+    """The result for each slice, in order. The function must not itself work on more than a slice."""
+    if (pool := _pool.get()) is None or length <= SLICE:
+        return map(function, slices(length))
+    context = copy_context()  # It holds `np.errstate`.
+    return pool.map(lambda part: context.copy().run(function, part), slices(length))
+
+
 def mapped(function: Callable[..., np.ndarray], dtype: np.typing.DTypeLike, *arrays: np.ndarray) -> np.ndarray:
     """An elementwise function's values."""
     values = np.empty(len(arrays[0]), dtype)
-    for part in slices(len(values)):
+
+    def fill(part: slice) -> None:
         values[part] = function(*(array[part] for array in arrays))
+
+    list(over_slices(fill, len(values)))
     return values
 
 
 def summed(function: Callable[[np.ndarray], np.ndarray], array: np.ndarray) -> float:
     """The sum of an elementwise function's values."""
-    return sum(float(function(array[part]).sum(dtype=float)) for part in slices(len(array)))
+    return sum(over_slices(lambda part: float(function(array[part]).sum(dtype=float)), len(array)))
 
 
 def tally(places: np.ndarray, count: int) -> np.ndarray:
@@ -33,12 +60,17 @@ def tally(places: np.ndarray, count: int) -> np.ndarray:
     return counts
 
 
+def marked(array: np.ndarray, marks: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """`array[marks]`, which is slow where marks come at random. `out` may be the array itself."""
+    out, count = np.empty(np.count_nonzero(marks), array.dtype) if out is None else out, 0
+    for part in slices(len(marks)):
+        values = array[part].compress(marks[part])
+        out[count : count + len(values)] = values
+        count += len(values)
+    return out[:count]
+
+
 def unique_in_place(values: np.ndarray) -> np.ndarray:
     """The distinct values in order, which take the place of the array's first elements. It must not hold NaN."""
     values.sort()
-    is_new, count = np.append(True, values[1:] != values[:-1])[: len(values)], 0
-    for part in slices(len(values)):
-        new = values[part][is_new[part]]
-        values[count : count + len(new)] = new
-        count += len(new)
-    return values[:count]
+    return marked(values, np.append(True, values[1:] != values[:-1])[: len(values)], out=values)

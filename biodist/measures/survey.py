@@ -9,7 +9,7 @@ import numpy as np
 from biodist.errors import BiodistError
 from biodist.measures.pieces import LabelledScores, Listed, Piece, Sums
 from biodist.measures.roc import require_trials
-from biodist.measures.slicing import mapped, slices, tally, unique_in_place
+from biodist.measures.slicing import mapped, marked, slices, tally, unique_in_place
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _survey_list(scores: LabelledScores, trials: Piece, stride: int, identities:
     distances, count = trials.distances, len(scores.strangers)
     failed, scored = np.isnan(distances), distances < np.inf
     is_genuine, is_impostor = scored & trials.genuine, scored & ~trials.genuine
-    genuine, probes, users = (column[is_genuine] for column in (distances, trials.probes, trials.users))
+    genuine, probes, users = (marked(column, is_genuine) for column in (distances, trials.probes, trials.users))
     own, rival = _least(genuine, probes, count), np.full(count, np.inf, distances.dtype)
     for part in slices(len(distances)):
         np.minimum.at(rival, trials.probes[part], np.where(is_impostor[part], distances[part], np.inf))
@@ -98,7 +98,7 @@ def _ahead_in_list(trials: Piece, is_impostor: np.ndarray, own: np.ndarray, iden
     reach, width = np.where(own < np.inf, own, -np.inf), len(identities)
     near = mapped(lambda distances, probes: distances <= reach.take(probes), bool, trials.distances, trials.probes)
     near &= is_impostor
-    sides = trials.probes[near], trials.users[near]
+    sides = marked(trials.probes, near), marked(trials.users, near)
     pairs = unique_in_place(mapped(lambda probes, users: probes.astype(int) * width + identities[users], int, *sides))
     return np.diff(pairs.searchsorted(np.arange(len(own) + 1) * width))
 

@@ -9,6 +9,7 @@ from biodist.measures.categories import Categories, distinct_pairs
 from biodist.measures.matrix import total_here
 from biodist.measures.pieces import LabelledScores, Labels, Listed, Piece, numbered
 from biodist.measures.settings import Evaluation
+from biodist.measures.slicing import marked, tally
 from biodist.measures.uncertainty import GROUPS, deal
 
 
@@ -44,7 +45,7 @@ def from_list(listed: TrialList, settings: Evaluation, sign: int) -> LabelledSco
     probe_places, probes = _distinct(listed.probes, listed.probe_subjects)
     user_places, users = _distinct(listed.users or listed.user_subjects, listed.user_subjects)
     codes, enrolled = numbered(users.identities.tolist())
-    known = {*enrolled, *probes.identities[np.unique(probe_places[genuine])].tolist()}
+    known = {*enrolled, *probes.identities[tally(marked(probe_places, genuine), len(probes.identities)) > 0].tolist()}
     strangers = np.array([identity not in known for identity in probes.identities.tolist()], bool)
     reader = Listed(Piece(distances, genuine, probe_places, user_places, 0), codes)
     return LabelledScores(reader, total_here, count, probes, users, strangers, ranked=probes.names is not None)

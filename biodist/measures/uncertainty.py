@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 
 from biodist.measures.pieces import LabelledScores
 from biodist.measures.settings import Evaluation, Intervals
-from biodist.measures.slicing import slices
+from biodist.measures.slicing import over_slices
 
 GROUPS = 512
 """More subjects than this are dealt at random into as many groups, which are resampled whole."""
@@ -51,9 +51,12 @@ class Resamples:
     def counts(self, distances: np.ndarray, groups: np.ndarray, cuts: np.ndarray) -> np.ndarray:
         """`(group, cut)`: how many trials from these groups are accepted, with a last cut for all."""
         width = len(cuts) + 1
-        counts = np.zeros(self.groups * width, np.int64)
-        for part in slices(len(groups)):
-            np.add.at(counts, groups[part].astype(int) * width + cuts.searchsorted(distances[part]), 1)
+
+        def count(part: slice) -> np.ndarray:
+            places = groups[part].astype(int) * width + cuts.searchsorted(distances[part])
+            return np.bincount(places, minlength=self.groups * width)
+
+        counts = sum(over_slices(count, len(groups)), np.zeros(self.groups * width, np.int64))
         return counts.reshape(-1, width).cumsum(1)
 
     def accepted(self, distances: np.ndarray, groups: np.ndarray, cuts: np.ndarray) -> np.ndarray:

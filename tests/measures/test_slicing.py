@@ -19,7 +19,8 @@ def test_the_length_of_slices_changes_no_figure(monkeypatch, seed):
     whole = evaluate_trials(trials, Evaluation(resamples=100), threshold=0, calibrated=True)
     monkeypatch.setattr(slicing, "SLICE", 37)
     monkeypatch.setattr(roc, "_SEARCHED", 5)
-    sliced = evaluate_trials(trials, Evaluation(resamples=100), threshold=0, calibrated=True)
+    with slicing.sharing_slices(seed % 3 + 1):
+        sliced = evaluate_trials(trials, Evaluation(resamples=100), threshold=0, calibrated=True)
     assert sliced.model_dump(exclude={"d_prime", "cllr"}) == whole.model_dump(exclude={"d_prime", "cllr"})
     assert (sliced.d_prime, sliced.cllr) == pytest.approx((whole.d_prime, whole.cllr), rel=1e-9)
 
