@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import starmap, zip_longest
 
 import numpy as np
 
@@ -53,7 +54,7 @@ def evaluate_sources(
     np.linalg.matrix_power(np.eye(256), 2)  # BLAS takes its buffer now. If it were refused later, it would exit.
 
     def read(source: Source) -> tuple[LabelledScores, list[Reading], int]:
-        trials = read_scores(source, score, label, bare_names=False)
+        trials = read_scores(source, score, label, all_names=False)
         genuine = trials.genuine[~np.isnan(trials.scores)]
         with _naming(source):
             require_trials(count := int(np.count_nonzero(genuine)), len(genuine) - count)
@@ -75,7 +76,7 @@ def evaluate_sources(
         return RatedScores(name, list(map(str, source)), readings + tuning_readings, attacks, rates, warnings)
 
     with sharing_slices(THREADS):
-        return list(map(rate, _names(sources), sources, development or [None] * len(sources)))
+        return list(starmap(rate, zip_longest(_names(sources), sources, development)))
 
 
 def _names(sources: Sequence[Source]) -> list[str]:

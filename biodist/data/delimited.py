@@ -50,6 +50,13 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise BiodistError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as UTF-8 text.") from None
 
 
+def require_table_size(path: Path) -> None:
+    """Of a table that will be held whole. Score files are not."""
+    with suppress(OSError):  # Opening it will say what is wrong.
+        if path.stat().st_size > MOST_TABLE_BYTES:
+            raise BiodistError(f"{path} is larger than 4 GiB, the limit for a table. Use a part of it.")
+
+
 def unpacked(path: Path) -> Path:
     """Without the ending that says how it is compressed."""
     return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
@@ -117,8 +124,6 @@ class Table:
 
     def records(self, required: Sequence[str], optional: Sequence[str] = ()) -> list[Record]:
         """The rows below the header. These columns have these names, and the others their header's text."""
-        if self.path.stat().st_size > MOST_TABLE_BYTES:
-            raise BiodistError(f"{self.path} is larger than 4 GiB, the limit for a table. Use a part of it.")
         columns, width = self.columns([*required, *optional]), len(self.first)
         others = {cell: place for place, cell in enumerate(self.first) if cell and place not in columns.values()}
         # A misspelt column would be ignored, and two sessions or two hands would silently become one.
@@ -162,8 +167,12 @@ def openings(path: Path, separator: str, headed: bool = True) -> Iterator[Table]
                     yield Table(path, separator, line, cells, headed)
 
 
-def find_table(path: Path, starts: Callable[[list[str]], bool], headed: bool = True) -> Table | None:
+def find_table(
+    path: Path, starts: Callable[[list[str]], bool], headed: bool = True, any_size: bool = False
+) -> Table | None:
     """The table from the first row that `starts` accepts, under whichever separator makes it so."""
+    if not any_size:
+        require_table_size(path)
     tables = [table for separator in SEPARATORS for table in openings(path, separator, headed) if starts(table.first)]
     # Any title has spaces, so they come last.
     return min(tables, key=lambda table: (table.separator == SPACES, table.line), default=None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from biodist.measures.rates import HardIdentity, RocCurve, ScoreHistogram, WorstErrors, WrongDecision
 from biodist.measures.roc import Roc
-from biodist.measures.slicing import slices, tally
+from biodist.measures.slicing import extremes, tally
 from biodist.measures.survey import ScoreSurvey
 from biodist.measures.verification import Verification
 
@@ -22,8 +22,8 @@ def curve(rocs: Sequence[Roc]) -> RocCurve:
     """The ROC, thinned evenly along its length on logit axes. Splits are averaged at equal FMR − FNMR."""
     knots = [np.array([-1.0, 0.0, 1.0])]
     for roc in rocs:
-        ends = _length(_closed(roc, np.array([0])))
-        marks = roc.first_reaching(_length, np.linspace(*ends, POINTS // len(rocs) + 2)[1:-1])
+        first, last = _length(_closed(roc, np.array([0])))
+        marks = roc.first_reaching(_length, np.linspace(first, last, POINTS // len(rocs) + 2)[1:-1])
         # Both ends of a long step are kept, or thinning would cut its corner.
         knots.append(_balance(_closed(roc, np.append(marks - 1, marks))))
     balance = np.unique(np.concatenate(knots))
@@ -82,17 +82,6 @@ def worst(splits: Sequence[Decided], sign: int) -> WorstErrors:
     return WorstErrors(false_non_matches=_worst(splits, sign, True), false_matches=_worst(splits, sign, False))
 
 
-def _extremes(distances: np.ndarray, side: int) -> np.ndarray:
-    """The places of the least few, once they are multiplied by `side`. Ties go to the earlier."""
-    places = np.zeros(0, int)
-    for part in slices(len(distances)):
-        values = side * distances[part]
-        bound = np.partition(values, last := min(LISTED, len(values)) - 1)[last]
-        places = np.append(places, part.start + np.flatnonzero(values <= bound))
-        places = places[np.argsort(side * distances[places], kind="stable")[:LISTED]]
-    return places
-
-
 def _worst(splits: Sequence[Decided], sign: int, genuine: bool) -> tuple[WrongDecision, ...]:
     errors, side = [], -1 if genuine else 1
     for survey, threshold in splits:
@@ -102,7 +91,7 @@ def _worst(splits: Sequence[Decided], sign: int, genuine: bool) -> tuple[WrongDe
         distances, probes, users = survey.rival, np.arange(len(survey.rival)), survey.rival_user
         if genuine:
             distances, probes, users = survey.genuine, survey.genuine_probes, survey.genuine_users
-        for at in _extremes(distances, side):
+        for at in extremes(distances, side, LISTED):
             if ((distance := float(distances[at])) > threshold) == genuine:
                 names = str(probe_names[probes[at]]), str(user_names[users[at]])
                 errors.append((side * (distance - threshold), names, sign * distance))

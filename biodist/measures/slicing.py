@@ -36,7 +36,7 @@ def over_slices(function: Callable[[slice], Any], length: int) -> Iterator[Any]:
     return pool.map(lambda part: context.copy().run(function, part), slices(length))
 
 
-def mapped(function: Callable[..., np.ndarray], dtype: np.typing.DTypeLike, *arrays: np.ndarray) -> np.ndarray:
+def mapped(function: Callable[..., Any], dtype: np.typing.DTypeLike, *arrays: np.ndarray) -> np.ndarray:
     """An elementwise function's values."""
     values = np.empty(len(arrays[0]), dtype)
 
@@ -58,6 +58,17 @@ def tally(places: np.ndarray, count: int) -> np.ndarray:
     for part in slices(len(places)):
         np.add.at(counts, places[part], 1)
     return counts
+
+
+def extremes(array: np.ndarray, side: int, count: int) -> np.ndarray:
+    """The places of so many values that are least once they are multiplied by `side`. Ties go to the earlier."""
+    places = np.zeros(0, int)
+    for part in slices(len(array)):
+        values = side * array[part]
+        bound = np.partition(values, last := min(count, len(values)) - 1)[last]
+        places = np.append(places, part.start + np.flatnonzero(values <= bound))
+        places = places[np.argsort(side * array[places], kind="stable")[:count]]
+    return places
 
 
 def marked(array: np.ndarray, marks: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from biodist.data.blocks import MISSING
 from biodist.data.columnar import read_columns
-from biodist.data.delimited import SEPARATORS, Table, is_number, openings
+from biodist.data.delimited import SEPARATORS, Table, is_number, openings, require_table_size
 from biodist.data.embeddings.choosing import (
     NamedVectors,
     choose_names,
@@ -33,6 +33,7 @@ _TO_SPACES = str.maketrans(dict.fromkeys("[](){};|\t\n", " ") | {"−": "-"})
 
 def read_text(path: Path, paths: Wanted) -> NamedVectors:
     """A table with or without a header."""
+    require_table_size(path)
     table = _find_features(path, paths)
     header, width = table.first if table.headed else [], len(table.first)
     columns = list(zip_longest(*(cells for _, cells in islice(table.rows(), _ROWS_LOOKED_AT)), fillvalue=""))[:width]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from biodist.data.scorefiles.lone_probes import pooled_names
 from biodist.data.scorefiles.scoreset import Reading, ScoreSet, Unlabelled, says_genuine
 from biodist.data.scorefiles.sheets import Column, Sheet, is_missing, score_choices
 from biodist.errors import BiodistError
@@ -49,37 +50,44 @@ class _Truth:
     """By the fields of `ScoreSet`."""
 
 
-def read_labelled(sheet: Sheet, score: str | None, label: str | None, bare_names: bool) -> ScoreSet:
+def read_labelled(sheet: Sheet, score: str | None, label: str | None, all_names: bool) -> ScoreSet:
     """The trials, from the columns that the options give or that alone fit."""
     sheet.require_one_length(sheet.columns)
     scores = sheet.column(score) if score else None
     truth = _given(sheet, label) if label else _found(sheet, scores)
+    genuine = truth.kinds == _GENUINE
     others = [column for column in sheet.columns if column is not truth.label and column not in truth.names.values()]
-    scores = scores or _score_column(sheet, others, truth.kinds == _GENUINE)
+    scores = scores or _score_column(sheet, others, genuine)
     if scores is truth.label:
         raise BiodistError(f"{sheet.path}: {scores} cannot be both score and label. Change --score or --label.")
-    names = {role: column.categories for role, column in truth.names.items()}
+    values, attacks = sheet.scores([scores])[:, 0], _attacks(sheet, truth)
+    pooled = {} if all_names else pooled_names(truth.names, values, genuine, attacks)
+    names = {role: pooled.get(role) or column.categories for role, column in truth.names.items()}
     notes = []
     if not names and len(pair := [one for one in others if one is not scores and not one.is_numeric]) == 2:
-        names = {"users": pair[0].categories, "probes": pair[1].categories} if bare_names else {}
-        if 0 < (own := np.count_nonzero(pair[0].equals(pair[1]))) < np.count_nonzero(truth.kinds == _GENUINE):
+        names = {"users": pair[0].categories, "probes": pair[1].categories} if all_names else {}
+        if 0 < (own := np.count_nonzero(pair[0].equals(pair[1]))) < np.count_nonzero(genuine):
             notes = [f"{own:,} trials compare a name with itself, and count as they stand"]
     elif "probes" in names and _is_placeholder(names):
         del names["probes"]
+    kept = ~attacks if attacks.any() else slice(None)
+    return ScoreSet(
+        [Reading(str(sheet.path), truth.format, str(scores), truth.rule, notes)],
+        values[kept],
+        genuine[kept],
+        attacks=int(np.count_nonzero(attacks)),
+        **{role: replace(column, codes=column.codes[kept]) for role, column in names.items()},
+    )
+
+
+def _attacks(sheet: Sheet, truth: _Truth) -> np.ndarray:
     attacks = truth.kinds == _ATTACK
     for column in sheet.columns:
         if column.name == "probe_attack_type":
             types = column.categories
             is_attack = [not is_missing(text) and _word(text) not in ("licit", "bonafide") for text in types.texts]
             attacks |= np.array(is_attack)[types.codes]
-    kept = ~attacks if attacks.any() else slice(None)
-    return ScoreSet(
-        [Reading(str(sheet.path), truth.format, str(scores), truth.rule, notes)],
-        sheet.scores([scores])[kept, 0],
-        truth.kinds[kept] == _GENUINE,
-        attacks=int(np.count_nonzero(attacks)),
-        **{role: replace(column, codes=column.codes[kept]) for role, column in names.items()},
-    )
+    return attacks
 
 
 def _given(sheet: Sheet, label: str) -> _Truth:
@@ -155,9 +163,10 @@ def _is_bob(sheet: Sheet, bob: dict[str, Column], labels: list[Column]) -> bool:
             if column not in subjects and (_kinds(column)[equal] == _GENUINE).all():
                 return False
             doubts += [column] * (column in subjects or column is last or not _splits_a_pair(column, fields))
-    probes = bob["probes"].categories
-    if len(probes.texts) == 2 and len(equal) > 20 and len(np.unique(probes.codes[equal])) == 1:
-        doubts.append(bob["probes"])  # Labels in other words.
+    probes = bob["probes"]
+    has_two = len(probes.first_texts) <= 2 and len(probes.categories.texts) == 2
+    if has_two and len(equal) > 20 and len(np.unique(probes.categories.codes[equal])) == 1:
+        doubts.append(probes)  # Labels in other words.
     if doubts:
         raise BiodistError(
             f"{sheet.path} could be bob's {len(sheet.columns)} fields, or have labels in {doubts[0]}. Give --label "
@@ -219,7 +228,7 @@ def _looks_like_labels(column: Column) -> bool:
     if column.is_fractional or len(column.first_texts) > 20 or len(column.categories.texts) > 20:
         return False
     kinds = _kinds(column)
-    return _GENUINE in kinds and _IMPOSTOR in kinds and np.count_nonzero(kinds == _UNKNOWN) / len(kinds) < 0.1
+    return _GENUINE in kinds and _IMPOSTOR in kinds and int(np.count_nonzero(kinds == _UNKNOWN)) / len(kinds) < 0.1
 
 
 def _score_column(sheet: Sheet, columns: list[Column], genuine: np.ndarray) -> Column:

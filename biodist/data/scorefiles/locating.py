@@ -29,7 +29,9 @@ def has_decimals(cell: str) -> bool:
 
 def locate(path: Path, *, one_kind: bool, score: str | None) -> Table:
     """The file's table. A file of `one_kind` of trial may have a single column."""
-    if table := find_table(path, lambda cells: {"score", "probe_subject_id"} <= set(map(column_name, cells))):
+    if table := find_table(
+        path, lambda cells: {"score", "probe_subject_id"} <= set(map(column_name, cells)), any_size=True
+    ):
         return table
     # Spaces go with any row, so they are chosen only where they reveal more numbers.
     heads = {

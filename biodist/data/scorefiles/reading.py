@@ -19,12 +19,10 @@ Source = tuple[Path] | tuple[Path, Path]
 """A file that labels its trials, or a file of genuine scores and one of impostor scores."""
 
 
-def read_scores(
-    source: Source, score: str | None = None, label: str | None = None, bare_names: bool = True
-) -> ScoreSet:
+def read_scores(source: Source, score: str | None = None, label: str | None = None, all_names: bool = True) -> ScoreSet:
     """The trials of a source, and how it was read. `score` and `label` are as the options of `biodist evaluate`.
 
-    Without `bare_names`, names that come without subjects are left out: no measure uses them, and all may differ.
+    Without `all_names`, those that no measure uses may be left out, as they can take gigabytes.
     """
     if len(source) == 2:
         halves = [
@@ -37,7 +35,7 @@ def read_scores(
     sheet = load_sheet(source[0], score)
     if not score and (trials := (None if label else _side_by_side(sheet)) or read_matrix(sheet, label)):
         return trials
-    return read_labelled(sheet, score, label, bare_names)
+    return read_labelled(sheet, score, label, all_names)
 
 
 def sources_of(paths: Sequence[Path]) -> list[Source]:
@@ -63,7 +61,7 @@ def _without_kind(path: Path) -> Path:
 def _has_both_kinds(path: Path) -> bool:
     """As same_session.txt may. In genuine.txt, only bob's formats count: a column of 0 and 1 may number samples."""
     with suppress(BiodistError):
-        trials = read_scores((path,), bare_names=False)
+        trials = read_scores((path,), all_names=False)
         is_sure = "genuine" not in path.name.lower() or trials.readings[0].format.startswith("bob")
         return is_sure and 0 < int(trials.genuine.sum()) < len(trials.genuine)
     return False

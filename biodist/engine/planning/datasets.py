@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, partial
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from biodist.data.digests import content_digest, features_digest, file_digests
@@ -110,9 +110,8 @@ def read_dataset(name: str, settings: Dataset, methods: Methods, spread: Spread,
 
 def _fingerprinted(data: Data) -> Data:
     """With the cached properties that every plan asks for, and with nothing that cannot be pickled."""
-    for part in (data.samples, *data.scores.values(), *chain(*data.own_splits.values())):
-        _ = part.recipe
-    _ = data.splits.counts
+    recipes = [trials.recipe for splits in data.own_splits.values() for trials in splits]
+    _ = recipes, [scores.recipe for scores in data.scores.values()], data.samples.recipe, data.splits.counts
     return replace(data, digest_of=features_digest)
 
 

@@ -27,6 +27,8 @@ FORMS = [
     "{n},{label},{score}",
     "{shuffled}  {score}\t{label} ",
     '"a{n}","{label}",{whole}',
+    "s{claimed} t{take} s{real}{stranger} probe{n} {rounded}",
+    "s{claimed} s{real} probe{late} {score}",
 ]
 
 
@@ -37,6 +39,7 @@ def text_of(form, count=600):
         cells = {"n": n, "claimed": claimed, "real": real, "take": take, "label": int(claimed == real)}
         cells |= {"score": "NA" if n % 97 == 90 else score, "comma": str(score).replace(".", ",")}
         cells |= {"twin": "ba"[claimed == real == take], "shuffled": n * 7 % count, "whole": int(score * 1e6)}
+        cells |= {"stranger": "x" * (take == 4), "rounded": round(score, 1), "late": n % 550}
         rows.append(form.format(**cells) + "\n")
     return "".join(rows)
 
@@ -77,6 +80,15 @@ def test_a_late_fault_has_its_line(file, shrink, form, last, message):
     shrink()
     with pytest.raises(BiodistError, match=f"line 602: {message}"):
         rated(file(f"{text_of(form)}\n{last}\n"))
+
+
+def test_lone_probes_keep_only_the_names_of_the_worst(file, shrink):
+    path = file(text_of("s{claimed} template{n} s{real} probe{n} {rounded}"))
+    expected = rated(path)[0].rates
+    shrink()
+    trials, rates = read_scores((path,), all_names=False), rated(path)[0].rates
+    assert max(len(trials.probes.texts), len(trials.users.texts)) <= 50
+    assert (rates.eer, rates.worst, rates.hardest) == (expected.eer, expected.worst, expected.hardest)
 
 
 @pytest.mark.parametrize(("ending", "module"), [("gz", gzip), ("bz2", bz2), ("XZ", lzma)])
