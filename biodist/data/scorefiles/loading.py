@@ -59,7 +59,7 @@ def _from_arrays(path: Path, score: str | None, genuine: bool | None) -> Sheet:
 
 def _cells(array: np.ndarray) -> np.ndarray | Categories:
     if array.dtype.kind != "U":
-        return array.astype(np.float64, copy=False)
+        return array
     codes, padded = coded(array)
     places, texts = coded(np.char.strip(padded))
     return Categories(places[codes], texts.tolist())

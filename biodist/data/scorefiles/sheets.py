@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from biodist.data.delimited import Numbers, Table, column_name, is_number
 from biodist.data.scorefiles.locating import has_decimals
 from biodist.errors import BiodistError, some
 from biodist.measures.categories import Categories, coded
+from biodist.measures.slicing import slices
 
 HEAD = 100
 """The rows that show what sort a column is."""
@@ -88,7 +89,8 @@ class Column:
         if isinstance(self.cells, Categories):
             decimals = filter(has_decimals, filterfalse(str.isdecimal, self.cells.texts) if self.is_numeric else ())
             return any(not re.search(r"[.,]0*\Z", text) for text in decimals)
-        return any((np.floor(part) < part).any() for part in (self.cells[:HEAD], self.cells))
+        parts = (self.cells[part] for part in chain([slice(HEAD)], slices(self.length)))
+        return self.cells.dtype.kind == "f" and any((np.floor(part) < part).any() for part in parts)
 
     @cached_property
     def varies(self) -> bool:
@@ -105,12 +107,13 @@ class Column:
             if len(values.texts) < len(values.codes) or not "".join(values.texts).isdecimal() or "" in values.texts:
                 return False
             values = np.array(values.texts, float)[values.codes]
-        return len(values) > 1 and values[0] in (0, 1) and np.array_equal(values, values[0] + np.arange(len(values)))
+        steps = (np.diff(values[part.start : part.stop + 1].astype(float)) for part in slices(len(values)))
+        return len(values) > 1 and values[0] in (0, 1) and all((step == 1).all() for step in steps)
 
     def numbers(self) -> np.ndarray:
         """The cells as float64, with NaN for a missing one."""
         if not isinstance(self.cells, Categories):
-            return self.cells
+            return self.cells.astype(np.float64, copy=False)
         if self.table is None:
             raise BiodistError(f"{self} holds text. Give a column of numbers with --score.")
         if isinstance(self.cells, Excerpt):
@@ -171,7 +174,7 @@ class Sheet:
 
 def _as_text(values: np.ndarray) -> Categories:
     codes, distinct = coded(values)
-    return Categories(codes, [repr(value).removesuffix(".0") for value in distinct.tolist()])
+    return Categories(codes, [repr(value).removesuffix(".0") for value in distinct.astype(float).tolist()])
 
 
 def is_missing(text: str) -> bool:

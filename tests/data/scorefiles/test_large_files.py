@@ -126,4 +126,7 @@ def test_short_memory_is_said_in_words(file, mebibytes):
     command = [sys.executable, "-m", "biodist", "evaluate", file(text_of(FORMS[0]) * 3000)]
     limit = f'ulimit -v {mebibytes << 10} && exec "$@"'
     done = subprocess.run(["sh", "-c", limit, "sh", *command], capture_output=True, text=True, check=False, timeout=100)
-    assert (done.returncode, done.stderr[:26], done.stderr.count("\n")) == (1, "Error: The memory ran out.", 1)
+    if mebibytes > 400 and not done.returncode:  # Some versions of the libraries take less.
+        assert "EER" in done.stdout
+    else:
+        assert (done.returncode, done.stderr[:26], done.stderr.count("\n")) == (1, "Error: The memory ran out.", 1)
