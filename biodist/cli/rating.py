@@ -58,7 +58,7 @@ def evaluate_sources(
         genuine = trials.genuine[~np.isnan(trials.scores)]
         with _naming(source):
             require_trials(count := int(np.count_nonzero(genuine)), len(genuine) - count)
-            return from_list(trials.trial_list(), settings, sign), trials.readings, trials.attacks
+            return from_list(trials, settings, sign), trials.readings, trials.attacks
 
     # Each set is read in a call of its own, so that only one is in memory at a time.
     def tune(source: Source) -> tuple[EqualError, list[Reading]]:

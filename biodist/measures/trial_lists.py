@@ -33,7 +33,8 @@ def from_list(listed: TrialList, settings: Evaluation, sign: int) -> LabelledSco
     """A list, whose scores times `sign` are distances. The result does not keep the list alive."""
     distances, genuine = sign * np.asarray(listed.scores, np.float64), np.asarray(listed.genuine, bool)
     count = len(distances)
-    if any(column is not None and len(getattr(column, "codes", column)) != count for column in vars(listed).values()):
+    names = listed.probes, listed.probe_subjects, listed.users, listed.user_subjects
+    if len(genuine) != count or any(column and len(column.codes) != count for column in names):
         raise BiodistError("Scores and their labels differ in length. Give one of each for every trial.")
     if np.isinf(distances).any():
         raise BiodistError("A score is infinite. Give a finite one, or NaN for a failure to acquire.")

@@ -77,7 +77,7 @@ def _by_names(sheet: Sheet, score: str | None) -> ScoreSet | None:
         scores, reading = matrix[compared], Reading(str(sheet.path), "matrix", "rows are probes", _BY_NAMES)
     else:
         return None
-    return ScoreSet([reading], scores, np.zeros(len(scores), bool), probes=probes, users=users)
+    return ScoreSet(scores, np.zeros(len(scores), bool), readings=[reading], probes=probes, users=users)
 
 
 def _side(names: Categories | None, subjects: Categories | None, count: int) -> tuple[np.ndarray, list[list[str]]]:

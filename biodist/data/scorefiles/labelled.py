@@ -7,7 +7,7 @@ import numpy as np
 
 from biodist.data.scorefiles.lone_probes import pooled_names
 from biodist.data.scorefiles.scoreset import Reading, ScoreSet, Unlabelled, says_genuine
-from biodist.data.scorefiles.sheets import Column, Sheet, is_missing, score_choices
+from biodist.data.scorefiles.sheets import HEAD, Column, Sheet, is_missing, score_choices
 from biodist.errors import BiodistError
 from biodist.measures.categories import Categories, distinct_pairs
 from biodist.measures.slicing import slices
@@ -72,9 +72,9 @@ def read_labelled(sheet: Sheet, score: str | None, label: str | None, all_names:
         del names["probes"]
     kept = ~attacks if attacks.any() else slice(None)
     return ScoreSet(
-        [Reading(str(sheet.path), truth.format, str(scores), truth.rule, notes)],
         values[kept],
         genuine[kept],
+        readings=[Reading(str(sheet.path), truth.format, str(scores), truth.rule, notes)],
         attacks=int(np.count_nonzero(attacks)),
         **{role: replace(column, codes=column.codes[kept]) for role, column in names.items()},
     )
@@ -194,6 +194,8 @@ def _by_subjects(sheet: Sheet, format: str, names: dict[str, Column]) -> _Truth:
 
 
 def _by_label(sheet: Sheet, column: Column) -> _Truth:
+    if len(column.first_texts) > HEAD:  # These are names, and the first few will show it.
+        _by_label(sheet, column.head())
     labels, kinds = column.categories, _kinds(column)
     words = list(map(_word, labels.texts))
     wrong = kinds == _UNKNOWN

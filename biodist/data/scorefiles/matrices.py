@@ -89,9 +89,9 @@ def _trials(sheet: Sheet, scores: np.ndarray, probes: list[str], users: list[str
     places = (np.arange(length, dtype=np.min_scalar_type(length)) for length in scores.shape)
     rows, columns = (grid[compared] for grid in np.meshgrid(*places, indexing="ij", copy=False))
     return ScoreSet(
-        [Reading(str(sheet.path), "matrix", f"{len(probes):,} probes by {len(users):,} users", rule, notes)],
         scores[compared],
         genuine[compared],
+        readings=[Reading(str(sheet.path), "matrix", f"{len(probes):,} probes by {len(users):,} users", rule, notes)],
         # Half of the pairs would give each probe too few rivals, and flatter the ranks.
         probes=None if is_self_comparison else Categories(rows, _distinct(probes)),
         probe_subjects=Categories(probe_codes[rows], subjects.texts),

@@ -1,7 +1,7 @@
 """Any score file, or pair of files, as trials."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,26 @@ def read_scores(source: Source, score: str | None = None, label: str | None = No
 
     Without `all_names`, those that no measure uses may be left out, as they can take gigabytes.
     """
+    with _unchanged(source):
+        return _read(source, score, label, all_names)
+
+
+@contextmanager
+def _unchanged(source: Source) -> Iterator[None]:
+    """Some columns are read in a second pass, which must meet the same rows."""
+
+    def stamps() -> list[tuple[int, int]]:
+        return [(path.stat().st_size, path.stat().st_mtime_ns) for path in source if path.is_file()]
+
+    before = stamps()
+    try:
+        yield
+    finally:
+        if stamps() != before:
+            raise BiodistError(f"{' or '.join(map(str, source))} changed while it was read. Wait until it is complete.")
+
+
+def _read(source: Source, score: str | None, label: str | None, all_names: bool) -> ScoreSet:
     if len(source) == 2:
         halves = [
             read_one_kind(load_sheet(path, score, genuine), rule, score, label)
@@ -68,7 +88,7 @@ def _has_both_kinds(path: Path) -> bool:
 
 
 def _joined(halves: list[np.ndarray], readings: list[Reading]) -> ScoreSet:
-    return ScoreSet(readings, np.concatenate(halves), np.repeat([True, False], list(map(len, halves))))
+    return ScoreSet(np.concatenate(halves), np.repeat([True, False], list(map(len, halves))), readings=readings)
 
 
 def _side_by_side(sheet: Sheet) -> ScoreSet | None:

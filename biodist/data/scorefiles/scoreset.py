@@ -3,10 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from biodist.errors import BiodistError
-from biodist.measures.categories import Categories
 from biodist.measures.trial_lists import TrialList
 
 KIND = re.compile(
@@ -44,23 +41,11 @@ class Reading:
         )
 
 
-@dataclass(frozen=True)
-class ScoreSet:
-    """The trials of a file, or of a pair of files. Arrays and names have one element for each trial."""
+@dataclass(frozen=True, kw_only=True)
+class ScoreSet(TrialList):
+    """The trials of a file, or of a pair of files, on its own scale."""
 
     readings: list[Reading]
     """One for each file."""
-    scores: np.ndarray
-    """On the file's own scale. NaN is a failure to acquire."""
-    genuine: np.ndarray
-    probes: Categories | None = None
-    probe_subjects: Categories | None = None
-    users: Categories | None = None
-    user_subjects: Categories | None = None
     attacks: int = 0
     """The presentation attacks, which are not among the trials."""
-
-    def trial_list(self) -> TrialList:
-        """For the measures, which use names only together with subjects."""
-        names = [self.probes, self.probe_subjects, self.users, self.user_subjects] if self.user_subjects else []
-        return TrialList(self.scores, self.genuine, *names)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, filterfalse
 from pathlib import Path
@@ -65,6 +65,12 @@ class Column:
         """The distinct ones of as many rows as is cheap."""
         return (self.cells if isinstance(self.cells, Categories) else _as_text(self.cells[:_OPENING])).texts
 
+    def head(self) -> "Column":
+        """Its first rows."""
+        if isinstance(self.cells, Categories):
+            return replace(self, cells=Categories.of([self.cells.texts[code] for code in self.cells.codes[:HEAD]]))
+        return replace(self, cells=self.cells[:HEAD])
+
     def equals(self, other: "Column") -> np.ndarray:
         """Whether each row has the same text in both."""
         if self.table and other is not self and (self._lacks_texts or other._lacks_texts):
@@ -102,6 +108,8 @@ class Column:
     @cached_property
     def is_row_count(self) -> bool:
         """Whether it counts the rows, from 0 or 1."""
+        if self.length > HEAD and not self.head().is_row_count:
+            return False
         values = self.cells
         if isinstance(values, Categories):
             if len(values.texts) < len(values.codes) or not "".join(values.texts).isdecimal() or "" in values.texts:

@@ -91,6 +91,18 @@ def test_lone_probes_keep_only_the_names_of_the_worst(file, shrink):
     assert (rates.eer, rates.worst, rates.hardest) == (expected.eer, expected.worst, expected.hardest)
 
 
+def test_a_file_that_grows_between_two_passes_is_refused(file, shrink, monkeypatch):
+    def read_and_grow(*arguments, **options):
+        columns = columnar.read_columns(*arguments, **options)
+        file(text_of(FORMS[1], 700))
+        return columns
+
+    shrink()
+    monkeypatch.setattr(loading, "read_columns", read_and_grow)
+    with pytest.raises(BiodistError, match="changed while it was read"):
+        rated(file(text_of(FORMS[1])))
+
+
 @pytest.mark.parametrize(("ending", "module"), [("gz", gzip), ("bz2", bz2), ("XZ", lzma)])
 def test_compressed_files(file, ending, module):
     plain = file(text_of(FORMS[1]))
