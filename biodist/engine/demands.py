@@ -22,7 +22,7 @@ def _parts(job: Job) -> list[Part]:
 
 def _samples(job: Job) -> int:
     tables = (source.arguments.get("samples") for source in job.lineage() if not source.inputs)
-    return sum(len(table.names) for table in tables if hasattr(table, "names"))
+    return sum(len(getattr(table, "names", ())) for table in tables)
 
 
 def needs_gpu(job: Job) -> bool:

@@ -1,8 +1,8 @@
 # As profiles/slurm, for any batch system: copy this file, and put that system's commands in place of these three.
 executor: cluster-generic
 cluster-generic-submit-cmd: >-
-  sbatch --parsable --job-name={rule} --output={log}.out --cpus-per-task={threads} --mem={resources.mem_mb}
-  --time={resources.runtime} $(test {resources.gpu} = 0 || echo --gres=gpu:{resources.gpu})
+  sbatch --parsable --job-name={rule} --output=.snakemake/%x-%j.out --cpus-per-task={threads}
+  --mem={resources.mem_mb} --time={resources.runtime} $(test {resources.gpu} = 0 || echo --gres=gpu:{resources.gpu})
 cluster-generic-status-cmd: >-
   sh -c 'case $(squeue --noheader --states=all --format=%T --jobs=$0 2>&1) in COMPLETED) echo success;;
   CANCELLED|*FAIL*|TIMEOUT|OUT_OF_MEMORY|PREEMPTED|*"Invalid job"*) echo failed;; *) echo running;; esac'

@@ -32,7 +32,7 @@ class BatchCluster(Cluster):
                 f"The scheduler is {self._name}, but this machine has no `{command}`. Run the study on the cluster's "
                 "login node, or here with `--scheduler threads`."
             )
-        self._states: dict[str | None, JobState] = {}
+        self._states: dict[str, JobState] = {}
         self._asked_at, self._coming = 0.0, list[WorkerJob]()
         self._seen_at: dict[str, float] = {}
         self._restarts: dict[str, int] = {}
@@ -90,12 +90,12 @@ class BatchCluster(Cluster):
         """The longer they have been awaited, the less often, for all of a cluster's users share its controller."""
         awaited = time.monotonic() - max(self._seen_at.get(job.name, job.submitted_at) for job in jobs)
         if self._name == "slurm" and time.monotonic() - self._asked_at > min(awaited / 5, 60):
-            self._states, self._asked_at = {**slurm_states()}, time.monotonic()
+            self._states, self._asked_at = slurm_states(), time.monotonic()
 
     def _state(self, job: WorkerJob) -> JobState:
         """Where the batch system has not said, a job has ended with its script, or once its workers stay away."""
         is_lost = job.name in self._seen_at and time.monotonic() - self._seen_at[job.name] > _ABSENT_SECONDS
-        return self._states.get(job.job_id) or JobState("COMPLETED" if is_lost or job.end_mark.exists() else "")
+        return self._states.get(str(job.job_id)) or JobState("COMPLETED" * (is_lost or job.end_mark.exists()))
 
     def _refused(self, job: WorkerJob) -> None:
         """Sites limit the number of a user's jobs, so those that were accepted go on."""

@@ -8,7 +8,7 @@ import uuid
 from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import dask
 from distributed import Adaptive, SchedulerPlugin, Security
@@ -38,7 +38,7 @@ class _WholeJobs(Adaptive):
     """Counting single processes, dask would take most of a waiting job for surplus and cancel it, again and again."""
 
     async def target(self) -> int:
-        processes = self.cluster.new_spec["options"]["processes"]
+        processes = cast(JobQueue, self.cluster).new_spec["options"]["processes"]
         return math.ceil(await super().target() / processes) * processes
 
 
