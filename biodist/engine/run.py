@@ -76,6 +76,7 @@ class Run:
             self.pending = pending
         except BaseException:
             self.close()
+            self._go_on()  # What has stopped the workers is not the fault of the dataset that was being hashed.
             raise
         self.is_published = self.publishes and self.plan.report.name not in self.pending and self.holds_results()
 
@@ -208,7 +209,11 @@ class Run:
         def on_workers(function: Callable, batches: list) -> list:
             from biodist.steps.lazy import spread
 
-            self._workers.check([root])
+            try:
+                self._workers.check([root])
+            except BiodistError as error:
+                self.stop(error)
+                raise
             with self._computing(Meter()):
                 return spread(function, batches)
 

@@ -23,6 +23,7 @@ import biodist
 def mine(image):
     return image // 16
 """
+ON_A_WORKER = "\nimport threading\nON_A_WORKER = lambda: threading.current_thread() is not threading.main_thread()\n"
 
 
 def system(scheduler):
@@ -100,10 +101,10 @@ def test_the_setting_may_arrive_as_text(tmp_path):
 
 def test_changing_to_a_batch_system_reruns_nothing(palms, monkeypatch):
     monkeypatch.setenv("PATH", "")
+    with pytest.raises(BiodistError, match=r"^The scheduler is slurm, but this machine has no `sbatch`"):
+        Computed(palm_study(top={"scheduler": {"slurm": FIVE}}))
     study = palm_study(root=None, pattern=None, generate={"trait": "palm", "identities": 3})
     on_slurm = study | {"scheduler": {"slurm": FIVE}}
-    with pytest.raises(BiodistError, match=r"no `sbatch`.* login node"):
-        Computed(on_slurm)
     here, there = Computed(study), Computed(on_slurm)
     assert not there.built
     assert there.run.plan.report.name == here.run.plan.report.name
@@ -113,6 +114,13 @@ def test_a_job_that_snakemake_has_submitted_starts_no_cluster(monkeypatch):
     slurm = system({"slurm": FIVE})
     monkeypatch.setenv("SLURM_JOB_ID", "1")
     assert (choice.chosen(slurm, is_child=True), choice.chosen(slurm)) == ("threads", slurm)
+
+
+def test_a_descriptor_that_only_workers_can_run_is_checked_there_and_stays_up_to_date(palms):
+    Path("mine.py").write_text(ON_GPU.replace("    return", "    assert ON_A_WORKER()\n    return") + ON_A_WORKER)
+    study = palm_study(["mine"], {"mine": {"descriptor": "mine.py:mine"}})
+    assert Computed(study).built
+    assert not Computed(study).built
 
 
 def test_demands_follow_the_plan(palms):

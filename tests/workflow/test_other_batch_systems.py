@@ -2,9 +2,11 @@
 
 import os
 import signal
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import dask
 import pytest
 from clusters import batch_workers
 from dask import delayed
@@ -52,6 +54,14 @@ def test_a_node_without_biodist_is_named(submit_with):
         workers.check([])
         with pytest.raises(BiodistError, match=r"The worker tls://.* cannot import biodist \(not installed\)"):
             workers.compute([delayed(some)("a task that only biodist can unpickle")])
+
+
+def test_a_node_that_cannot_reach_the_scheduler(submit_with):
+    with socket.socket() as closed, dask.config.set({"jobqueue.pbs.death-timeout": 1}):
+        closed.bind(("127.0.0.1", 0))
+        submit_with(f'sed -i "s|tls://[^ ]*:[0-9]*|tls://127.0.0.1:{closed.getsockname()[1]}|" "$1"; {RUNNING}')
+        with batch_workers({"pbs": JOBS}) as workers, pytest.raises(BiodistError, match="Set `interface`"):
+            workers.compute([delayed(abs)(-1)])
 
 
 def test_a_limit_on_jobs_is_kept_to_and_the_accepted_one_is_cancelled(submit_with):

@@ -1,6 +1,5 @@
 """Workers in the jobs of a batch system. A job that ends is replaced, unless that cannot help."""
 
-import re
 import shutil
 import time
 from contextlib import ExitStack
@@ -143,9 +142,10 @@ class BatchCluster(Cluster):
             return ""
         if not job.log.exists():
             return f"It could not write to {self._queue.folder.parent}. Put the output where all nodes see it."
-        lines = [line for line in job.log.read_text(errors="replace").splitlines() if line.strip()]
-        if lines and re.search(r"(?i)timed out", lines[-1]):
+        log = job.log.read_text(errors="replace")
+        if "Timed out starting worker" in log:
             return f"It could not reach {self._address}. Set `interface` to one that the nodes can reach."
+        lines = [line for line in log.splitlines() if line.strip() and " - INFO - " not in line]
         is_traceback = len(lines) > 1 and lines[-2].startswith(" ")
         last_words = _indented(lines[-1:] if is_traceback else lines[-3:])
         remedy = "The nodes must see this Python with biodist in it, and `setup` must succeed there."

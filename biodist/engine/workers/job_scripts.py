@@ -24,7 +24,6 @@ CERTIFICATE, KEY = "certificate.pem", "key.pem"
 _ENVIRONMENT = {
     "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
     "DASK_DISTRIBUTED__WORKER__DAEMON": "False",  # A user's code may start processes.
-    "DASK_LOGGING__DISTRIBUTED": "warning",
 }
 
 
