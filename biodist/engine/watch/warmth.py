@@ -7,16 +7,22 @@ import gc
 import sys
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import scipy.linalg.blas  # noqa: F401 (every worker loads it)
+import xarray as xr
 from numba.core.dispatcher import Dispatcher
 
+from biodist import variables as v
+from biodist.engine.planning.planner import make_plan
+from biodist.engine.storage.arrays import open_store, save_store
 from biodist.engine.watch.inputs import file_state
 from biodist.methods.dependencies import distributions, installation_digest, library_version
 from biodist.report.write import rehearse
-from biodist.sources import AS_LOADED, PACKAGE, library_versions, source_digest
-from biodist.study.resolving import presets
+from biodist.sources import AS_LOADED, PACKAGE, source_digest
+from biodist.study.models import Study
 
 _EXTRAS = {"cv2", "onnxruntime", "skimage", "sklearn", "torch", "torchvision", "transformers"}
 _LIBRARIES = _EXTRAS | {
@@ -51,15 +57,23 @@ def _package(module: str) -> str:
     return module.partition(".")[0]
 
 
+def _rehearse_a_run() -> None:
+    """The libraries look for their plugins and fonts when they are first used."""
+    dataset = {"generate": {"trait": "palm", "identities": 3}, "protocol": {"enrol": 1, "probe": 1}}
+    make_plan(Study.parse({"datasets": {"palm": dataset | {"methods": ["lbp-u-8-1"]}}}))
+    with TemporaryDirectory(prefix="biodist-") as folder:
+        save_store(xr.DataArray([1], {v.SAMPLE: ["a"]}, name=v.QUALITY).chunk(), Path(folder))
+        open_store(Path(folder)).load()
+    rehearse()
+
+
 class Warmth:
     """Grows with what the rounds have needed."""
 
     def __init__(self) -> None:
         self._states = {path: file_state(path) for path in (f"{PACKAGE.parent}/{name}" for name in AS_LOADED)}
         self._tried: set[str] = set()
-        presets()
-        rehearse()
-        library_versions()
+        _rehearse_a_run()
         self.wanted = [InUse([], [])]
         self.grow()
 
