@@ -67,6 +67,8 @@ def run(study: Path, cores: int, dry_run: bool, force: tuple[str, ...], **change
 @output_option
 def watch(study: Path, cores: int, **changes: Any) -> None:
     """Run a study, and again whenever it or an input is saved. Ctrl-C ends that."""
+    # OpenBLAS starts its threads anew in every round, and they would spin for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     from biodist.engine.watch.watcher import watch_study
 
     watch_study(study, cores, {key: value for key, value in changes.items() if value})

@@ -135,9 +135,9 @@ def label_of(path: Path, name: str) -> np.ndarray:
 def _decoded(files: tuple[tuple[str, bytes], ...]) -> np.ndarray:
     """Most stores of a study have the same labels, which are decoded once."""
     buffer = default_buffer_prototype().buffer
-    values = np.asarray(
-        zarr.open_array(MemoryStore({key: buffer.from_bytes(content) for key, content in files}), mode="r")[:]
-    )
+    store = MemoryStore({key: buffer.from_bytes(content) for key, content in files})
+    array = awaited(asynchronous.open_array(store=store, mode="r", zarr_format=3))
+    values = np.asarray(awaited(array.getitem(...)))
     # Much of xarray and pandas cannot yet handle NumPy's variable-length strings.
     return values.astype(object) if values.dtype.kind == "T" else values
 
@@ -273,7 +273,7 @@ def _encoded(
 ) -> dict[str, bytes]:
     """The files that zarr writes for an array. Most stores of a study have the same labels, which are encoded once."""
     files: dict[str, Any] = {}
-    array = zarr.create_array(
+    creating = asynchronous.create_array(
         MemoryStore(files),
         shape=shape,
         chunks=chunks,
@@ -283,8 +283,10 @@ def _encoded(
         fill_value=np.nan if np.dtype(dtype).kind == "f" else None,
         config=_WRITE_ALL,
     )
+    array = awaited(creating)
     if content is not None:
-        array[:] = np.frombuffer(content, dtype) if isinstance(content, bytes) else np.array(content, object)
+        values = np.frombuffer(content, dtype) if isinstance(content, bytes) else np.array(content, object)
+        awaited(array.setitem(..., values))
     return {key: buffer.to_bytes() for key, buffer in files.items()}
 
 
