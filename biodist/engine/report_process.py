@@ -4,17 +4,16 @@ Both hold the GIL throughout, so threads would not do.
 """
 
 import multiprocessing
-import os
-import signal
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from biodist.engine.supervision.lifeline import end_with_parent
 
 if TYPE_CHECKING:
     from biodist.report.contents import ReportContents
@@ -49,21 +48,10 @@ def write(contents: "ReportContents", folder: Path, otherwise: Callable) -> None
 
 
 def _forks(count: int) -> ProcessPoolExecutor:
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _end_with_parent)
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), end_with_parent)
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Of threads that are idle.
         pool.submit(int)  # The first task starts them all.
     return pool
-
-
-def _end_with_parent() -> None:
-    def wait() -> None:
-        parent.join()
-        os._exit(1)
-
-    parent: Any = multiprocessing.parent_process()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=wait, daemon=True).start()
 
 
 def _rehearse() -> None:

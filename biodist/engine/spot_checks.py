@@ -11,6 +11,7 @@ from functools import cache
 from itertools import chain, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -138,8 +139,7 @@ class SpotChecks:
             seen[key] = {"homes": _homes(part), "observations": sorted(steady)}
             for number, witness in enumerate(_few([earlier.calls(part), *replayed])):
                 entries |= witness.entries(f"{key}-{number}")
-        np.savez_compressed(content := io.BytesIO(), seen=np.bytes_(json.dumps(seen)), **entries)
-        write_whole(evidence_of(store), content.getvalue())
+        write_whole(evidence_of(store), _as_npz(entries | {"seen": np.array(np.bytes_(json.dumps(seen)))}))
 
     def change(self, job: Job, store: Path) -> str | None:
         """Why the job's store is out of date, if it is."""
@@ -181,6 +181,15 @@ class SpotChecks:
             return False
         states = {self._observed_once(old.kind, name).state for name in names}
         return (states - {ABSENT} or states) != {old.state}
+
+
+def _as_npz(arrays: dict[str, np.ndarray]) -> bytes:
+    """`np.savez_compressed` has no quick level, and would take longer than a small job."""
+    with ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.save(file, array)
+    return content.getvalue()
 
 
 def _code(part: Part) -> UsersCode:

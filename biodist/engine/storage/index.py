@@ -3,14 +3,14 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import xarray as xr
-
-from biodist.engine.storage.arrays import open_store
 from biodist.engine.storage.output import INDEX, Output
 from biodist.engine.storage.receipts import FORMAT, check_format, damage, read_receipt
 from biodist.errors import BiodistError, DamagedStore, suggest
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,10 @@ class Index:
             entries = [entry for entry in entries if wanted in (None, getattr(entry, key))]
         return entries
 
-    def open(self, name: str) -> xr.Dataset:
+    def open(self, name: str) -> "xr.Dataset":
         """A store of arrays."""
+        from biodist.engine.storage.arrays import open_store  # The metrics alone need not wait a second for it.
+
         return open_store(self.checked(name))
 
     def checked(self, name: str) -> Path:

@@ -9,7 +9,6 @@ import os
 import shutil
 import signal
 import sys
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -27,6 +26,7 @@ from biodist.engine.report_process import standing_by
 from biodist.engine.reporting import rankings_of
 from biodist.engine.run import Run
 from biodist.engine.storage.output import Output
+from biodist.engine.supervision.lifeline import end_with_parent
 from biodist.engine.supervision.trails import Trails
 from biodist.engine.system_errors import in_words
 from biodist.engine.watch.inputs import Lookout
@@ -93,15 +93,9 @@ def _run(request: Request, folder: Path, before: Rankings | None, has_extras: bo
 
 def _start_afresh() -> None:
     """Drop what a fork inherits and a new process would not, and end with the watching process."""
-
-    def end_with_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        os.killpg(0, signal.SIGKILL)
-
-    os.setpgid(0, 0)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_DFL)
+    os.setpgid(0, 0)  # So that it can be ended with the programs that it starts.
+    end_with_parent()
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     if multiprocessing.get_start_method() == "fork":
         atexit.unregister(shutil.rmtree)  # Those temporary folders are the parent's.
     importlib.invalidate_caches()

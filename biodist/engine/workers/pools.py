@@ -1,9 +1,6 @@
 """Workers on this machine. They open no port, and all jobs share them, so `--cores` bounds the run."""
 
-import fcntl
 import multiprocessing
-import os
-import signal
 import sys
 import tempfile
 import threading
@@ -21,6 +18,7 @@ import dask.multiprocessing
 import dask.threaded
 
 from biodist.engine.supervision.last_words import ended
+from biodist.engine.supervision.lifeline import end_with_parent
 from biodist.engine.supervision.trails import Trails
 from biodist.engine.supervision.vigil import await_any_end, ending
 from biodist.engine.workers.interface import Meter, prepare_worker
@@ -110,16 +108,7 @@ class Threads(_LocalWorkers):
 
 
 def _become_worker(trails: Trails) -> None:
-    def end_with_parent() -> None:
-        parent.join()
-        os._exit(1)
-
-    parent: Any = multiprocessing.parent_process()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    # That thread needs the GIL, which a hung part may keep. On Linux, the SIGIO from the parent's pipe does not.
-    fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
+    end_with_parent()
     _for_life.enter_context(trails.leaving(marks_termination=True))
 
 
