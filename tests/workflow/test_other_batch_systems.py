@@ -66,8 +66,9 @@ def test_a_node_that_cannot_reach_the_scheduler(submit_with):
 
 def test_a_limit_on_jobs_is_kept_to_and_the_accepted_one_is_cancelled(submit_with):
     submit_with("mkdir first 2> /dev/null && echo 7.server && exit; echo Too many jobs; exit 1")
+    # All tasks wait for one, as a step's blocks wait for their arguments, and yet more jobs are asked for.
     with ThreadPoolExecutor(1) as aside, batch_workers({"pbs": JOBS}) as workers:
-        results = aside.submit(workers.compute, [delayed(abs)(number) for number in range(100)])
+        results = aside.submit(workers.compute, list(map(delayed(abs), [delayed(abs)(-1)] * 100)))
         wait_for(lambda: results.done() or any("the queue has PBS job 7." in line for line in workers.said))
         assert [line for line in workers.said if "Too many" in line] == [
             "PBS refused a worker's job:\n  Too many jobs\nThe run goes on with the 1 that it took."

@@ -19,6 +19,8 @@ from biodist.errors import BiodistError
 from biodist.study.batch_systems import BatchSystem
 
 _IDLE_SECONDS = 60
+_BUSY_SECONDS = 5
+_UNTIMED_SECONDS = 0.5
 _DASK_SETTINGS = {
     "distributed.scheduler.http.routes": [],
     # dask blames a task for every worker that leaves with it. `BatchCluster` knows why each has left.
@@ -34,12 +36,24 @@ def _job_of(worker_name: str) -> str:
     return worker_name.partition("-")[0]
 
 
+def _threads_for(tasks: Any) -> float:
+    """As many as the unfinished tasks of one kind can keep busy for a while."""
+    count = sum(tasks.states[state] for state in ("waiting", "queued", "no-worker", "processing"))
+    seconds = tasks.duration_average if tasks.duration_average >= 0 else _UNTIMED_SECONDS
+    return count * min(1, seconds / _BUSY_SECONDS)
+
+
 class _WholeJobs(Adaptive):
-    """Counting single processes, dask would take most of a waiting job for surplus and cancel it, again and again."""
+    """dask's own target overlooks tasks that wait for their arguments, which is nearly all of ours.
+
+    It also counts single processes, and so would cancel a queued job for being mostly surplus, again and again.
+    """
 
     async def target(self) -> int:
-        processes = cast(JobQueue, self.cluster).new_spec["options"]["processes"]
-        return math.ceil(await super().target() / processes) * processes
+        queue = cast(JobQueue, self.cluster)
+        cores, processes = queue.settings.cores, queue.settings.processes
+        threads = sum(map(_threads_for, queue.scheduler.task_prefixes.values()))
+        return math.ceil(max(await super().target() / processes, threads / cores)) * processes
 
 
 class _Arrivals(SchedulerPlugin):
@@ -59,6 +73,7 @@ class JobQueue(JobQueueCluster):
     def __init__(self, system: BatchSystem, shared: Path, closing: ExitStack) -> None:
         """`closing` is given all that must be undone."""
         settings, job_class = system.jobs, JOB_CLASSES[system.name]
+        self.settings = settings
         shared.mkdir(parents=True, exist_ok=True)
         self.folder = Path(tempfile.mkdtemp(prefix="workers-", dir=shared)).absolute()
         self._sweeper = closing.enter_context(
