@@ -4,7 +4,7 @@ import pickle
 import sys
 import zlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ class _KernelCache(FunctionCache):
         suits = signature, codegen.magic_tuple(), cells, numba.__version__, sys.implementation.cache_tag
         return Path(self.cache_path, f"{self._py_func.__name__}-{fingerprint([self._kernel, str(suits)])}.nbc")
 
-    def _guard_against_spurious_io_errors(self) -> AbstractContextManager:
+    def _guard_against_spurious_io_errors(self) -> Any:
         """A missing entry or a full disk only costs a compilation."""
         return suppress(OSError)
 

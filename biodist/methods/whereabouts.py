@@ -27,7 +27,7 @@ def leave_trail(file: Callable[[], int] | None) -> None:
     """From now on, keep the calls in the file whose descriptor this gives. With None, stop."""
     global _trail
     with _writing:
-        _trail, os._exit = file, _exit if file else _real_exit  # type: ignore[assignment]
+        _trail, os._exit = file, _exit if file else _real_exit
     if under_way:  # A part may still hang from an earlier run.
         _write()
 
