@@ -19,8 +19,8 @@ from biodist.headroom import require_headroom
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
 """How pandas, R, spreadsheets and databases write a missing number."""
 TEXT = pa.large_string()
-_BLOCK = 2**20
-"""Characters, for every 200 columns: each column costs some time in each block."""
+_BLOCK = 2**21
+"""Characters, for every 400 columns: each column costs some time in each block."""
 THREADS = min(os.cpu_count() or 1, 3)
 _SPACE, _NEWLINE = b" \n"
 
@@ -60,7 +60,7 @@ def as_numpy(column: pa.Array) -> np.ndarray:
 
 def _texts(table: Table) -> Iterator[str]:
     """Whole rows below the header."""
-    size = _BLOCK * min(1 + len(table.first) // 200, 8)
+    size = _BLOCK * min(1 + len(table.first) // 400, 4)
     with open_text(table.path) as file:
         for _ in islice(file, table.line + table.headed - 1):
             pass
