@@ -35,7 +35,7 @@ class Chart(NamedTuple):
     title: str
     about: str
     """Both are for the page and the PDF's properties. Neither is drawn."""
-    panels: Sequence[tuple[str, Callable[[Axes], None]]]
+    panels: Sequence[tuple[str, Callable[[Axes], object]]]
     """Each one's title, and what draws it."""
     aspect: float = 1.0
     """A panel's height over its width, unless the look sets the height."""

@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 class _LoopWithoutThreads(asyncio.SelectorEventLoop):
-    def run_in_executor(self, executor: Any, function: Callable, *arguments: Any) -> asyncio.Future:
+    def run_in_executor(self, executor: Any, function: Callable, *arguments: Any) -> Any:  # type: ignore[override]
         (future := self.create_future()).set_result(function(*arguments))
         return future
 
@@ -26,6 +26,6 @@ def awaited(call: Coroutine[Any, Any, Result]) -> Result:
         pass
     else:  # A thread runs one loop at a time, and Snakemake and Jupyter have theirs.
         with ThreadPoolExecutor(1) as thread:
-            return thread.submit(awaited, call).result()
+            return thread.submit(lambda: awaited(call)).result()
     with asyncio.Runner(loop_factory=_LoopWithoutThreads) as runner:
         return runner.run(call)

@@ -103,8 +103,9 @@ class Lookout:
 
     def _hear(self, event: str, arguments: tuple) -> None:
         if event == "open":
-            if sys._getframe(1).f_globals.get("__name__") != "tempfile" or arguments[1] is None:  # Or it is the folder.
-                self.note("own" if arguments[2] & _WRITING else "file", arguments[0])
+            # `tempfile` announces the folder in which it writes.
+            is_written = arguments[2] & _WRITING and not os.path.isdir(arguments[0])
+            self.note("own" if is_written else "file", arguments[0])
         elif event in ("os.listdir", "os.scandir"):
             # Python lists every folder on its path, and `shutil` those that it copies or removes.
             if not sys._getframe(1).f_globals.get("__name__", "").startswith(("importlib", "shutil")):
@@ -134,7 +135,7 @@ class Inputs:
     def folders(self) -> set[str]:
         """Those in which a change would show. For a missing one, the nearest above it."""
         folders = set()
-        for folder in {*map(os.path.dirname, self.files.copy()), *self.listings.copy()} - self.own:
+        for folder in {*map(os.path.dirname, self.files), *self.listings} - self.own:
             while not os.path.isdir(folder):
                 folder = os.path.dirname(folder)
             folders.add(folder)
@@ -142,8 +143,8 @@ class Inputs:
 
     def changed(self, paths: Iterable[str] | None = None) -> list[str]:
         """Those that are not as they were found: among these files and their folders, or among all."""
-        files = list(self.files.copy() if paths is None else paths)
-        folders = self.listings.copy() if paths is None else {*files, *map(os.path.dirname, files)}
+        files = list(self.files if paths is None else paths)
+        folders = self.listings if paths is None else {*files, *map(os.path.dirname, files)}
         changed = {path for path in files if path in self.files and file_state(path) != self.files[path]}
         for folder in (folder for folder in folders if folder in self.listings):
             changed |= {os.path.join(folder, name) for name in names_in(folder) ^ self.listings[folder]}

@@ -86,8 +86,8 @@ def _run(request: Request, folder: Path, before: Rankings | None, has_extras: bo
         tell(wish)
     except (BiodistError, OSError) as error:
         # What is missing may be a module, or a file that native code asked for.
-        for folder in (Path.cwd(), request.study.parent, *sys.path):
-            lookout.note("listing", folder)
+        for place in (Path.cwd(), request.study.parent, *sys.path):
+            lookout.note("listing", place)
         tell(BiodistError(str(in_words(error))))
 
 

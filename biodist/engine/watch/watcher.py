@@ -58,10 +58,11 @@ class Watcher:
             (process := context.Process(target=play, args=arguments)).start()
             try:
                 while process.is_alive():
-                    self._hear(journal)
                     self._warmth.grow()
+                    touched = self._saves.wait(self._inputs)
+                    self._hear(journal)  # The round may have written them itself.
                     # Other files wait for its end, because a program that it started may be their writer.
-                    if edited := list(filter(self._is_source, self._saves.wait(self._inputs))):
+                    if edited := list(filter(self._is_source, self._inputs.changed(touched))):
                         return edited
             finally:
                 _end(process)
