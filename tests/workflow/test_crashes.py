@@ -68,7 +68,7 @@ def mine():
     print("entered", flush=True)
     {fault}
 
-vigil.PATIENCE_SECONDS = 0
+vigil.PATIENCE_SECONDS, vigil._TICK_SECONDS = 0, {tick}
 watching = vigil.Vigil()
 noted("the part", mine)
 watching.close()
@@ -92,8 +92,8 @@ def started(line):
             process.kill()
 
 
-def bare(fault):
-    return started([sys.executable, "-c", BARE.format(fault=fault)])
+def bare(fault, tick=0.5):
+    return started([sys.executable, "-c", BARE.format(fault=fault, tick=tick)])
 
 
 @pytest.fixture
@@ -113,7 +113,7 @@ def vigil():
 )
 def test_a_crash_is_named_before_the_process_has_gone(tmp_path, monkeypatch, fault, words):
     monkeypatch.chdir(tmp_path)
-    with bare(fault) as (process, said):
+    with bare(fault, tick=0) as (process, said):  # So that heartbeats fall into the dump.
         assert process.wait(60)
         assert words in said()
 

@@ -20,7 +20,9 @@ from biodist.engine.supervision import last_words
 from biodist.methods.whereabouts import calls_in
 
 PATIENCE_SECONDS = 10
-_SHELL = """trap '' INT TERM; while read -r line && [ -z "$line" ]; do :; done 2>/dev/null; exec "$@" "$line" """
+_BEAT = "\x06"
+"""With a newline. It may fall anywhere in faulthandler's text, which never has this character."""
+_SHELL = f"""trap '' INT TERM; while read -r line && [ "$line" = {_BEAT} ]; do :; done 2>&-; exec "$@" "$line" """
 _STUCK_SECONDS = 2
 AT_EXIT = getattr(signal, "SIGRTMAX", signal.SIGVTALRM)
 """Raised by C's `exit`, as in Fortran's STOP, or that would pass for a success. After a run, it must be ignored."""
@@ -50,7 +52,7 @@ class Sentinel:
     def beat(self) -> None:
         """Say that Python still runs."""
         with suppress(OSError):
-            self._line.send(b"\n", socket.MSG_DONTWAIT)
+            self._line.send(f"{_BEAT}\n".encode(), socket.MSG_DONTWAIT)
 
     def dismiss(self) -> None:
         """Without a word."""
@@ -71,12 +73,12 @@ class Sentinel:
 def _last_words(heard: str, parent: int, trail: int, signals: int) -> str:
     """Listen until there is an end to report. With no part of the user's under way, there may be nothing to say."""
     silence, heard_at, was_asked = last_words.Silence(PATIENCE_SECONDS), time.monotonic() - _STUCK_SECONDS, False
-    while last_words.LAST_FRAME not in heard:
+    while last_words.LAST_FRAME not in (heard := heard.replace(f"{_BEAT}\n", "")):
         calls = calls_in(trail)
         if select.select([0], [], [], 0.25)[0]:
             if not (more := os.read(0, 4096)):
                 break
-            heard, heard_at = (heard + more.decode(errors="replace")).lstrip(), time.monotonic()
+            heard, heard_at = heard + more.decode(errors="replace"), time.monotonic()
         elif calls and time.monotonic() - heard_at > _STUCK_SECONDS:
             if notice := silence.notice(calls):
                 last_words.tell(notice)
