@@ -42,8 +42,8 @@ def scancel(folder):
     subprocess.run(["scancel", job], check=True)
 
 
-def has_left_nothing(folder):
-    return not jobs(folder) and not list(folder.rglob("workers-*")) and not list(folder.glob("slurm-*"))
+def leftovers(folder):
+    return [*jobs(folder), *folder.rglob("workers-*"), *folder.glob("slurm-*")]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -72,7 +72,7 @@ def background(tmp_path_factory):
 def batch_cluster(**changes):
     with batch_workers({"slurm": FIVE | changes}) as workers:
         yield workers
-    assert has_left_nothing(Path())
+    assert not leftovers(Path())
 
 
 @pytest.fixture(autouse=True)
@@ -161,8 +161,8 @@ def test_a_run_that_is_ended_cancels_its_jobs(palms, route, number):
         assert run.wait(60) != 0
         assert "Traceback" not in run.text
     if number == signal.SIGKILL:
-        wait_for(lambda: has_left_nothing(Path()))
-    assert has_left_nothing(Path())
+        wait_for(lambda: not leftovers(Path()))
+    assert not leftovers(Path())
 
 
 @pytest.fixture(scope="module")
@@ -181,7 +181,7 @@ def test_a_run_outlives_a_wall_time_and_a_cancelled_job(background, local_metric
     assert run.wait(240) == 0, run.text
     assert jobs(folder, "all", "%T")[:2] == ["TIMEOUT", "CANCELLED"]
     assert next(folder.glob("my*/metrics.csv")).read_bytes() == local_metrics
-    assert has_left_nothing(folder)
+    assert not leftovers(folder)
 
 
 def test_snakemake_s_executor_gives_the_local_results(background, local_metrics):

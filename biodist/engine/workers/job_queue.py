@@ -28,7 +28,11 @@ _DASK_SETTINGS = {
     "distributed.deploy.lost-worker-timeout": "365d",
 }
 # Its input ends when the run's process does, even by SIGKILL. The last line names the jobs that are left.
-_SWEEPER = 'jobs=$(tail -n 1); [ -z "$jobs" ] || "$1" $jobs; rm -rf -- "$2"'
+_SWEEPER = """
+jobs=$(tail -n 1)
+[ -z "$jobs" ] || "$1" $jobs
+for try in 1 2 3 4 5; do rm -rf -- "$2" && break; sleep 1; done  # Jobs that are ending still write there.
+"""
 
 
 def _job_of(worker_name: str) -> str:
