@@ -50,8 +50,8 @@ def test_a_run_waits_for_its_first_worker_and_for_another_when_the_last_has_ende
     assert open_results("out").scores("palm", "mine").equals(here.scores("mine"))
 
 
-@pytest.mark.parametrize("route", ROUTES)
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+# The tests on SLURM have the other two pairs.
+@pytest.mark.parametrize(("route", "number"), [("biodist", signal.SIGTERM), ("snakemake", signal.SIGINT)])
 def test_a_run_that_waits_stops_at_the_first_signal(palms, empty_cluster, route, number):
     dataset = {"root": None, "pattern": None, "generate": {"trait": "palm", "identities": 3}}  # It waits in a job.
     save(palm_study(top={"scheduler": empty_cluster.scheduler_address}, **dataset))
