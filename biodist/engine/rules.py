@@ -51,7 +51,7 @@ def _is_child(output: str) -> bool:
 
 @contextmanager
 def _records_in(folder: Path) -> Iterator[None]:
-    """Snakemake has no setting for the place of `.snakemake`, but its class for that folder takes one."""
+    """For a read-only working folder alone: Snakemake has no public setting for the place of `.snakemake`."""
     name = "FilePersistence" if hasattr(snakemake.workflow, "FilePersistence") else "Persistence"
     records = getattr(snakemake.workflow, name)
     setattr(snakemake.workflow, name, lambda **settings: records(**settings | {"path": folder}))
@@ -86,7 +86,7 @@ class Rules:
             # Results that are another study's must look out of date too, hence an input that is newer.
             self._newer = scratch / "newer"
             self._newer.touch()
-        if self.prepared or not has_room(Path(".snakemake" if Path(".snakemake").is_dir() else ".")):
+        if not has_room(Path(".snakemake" if Path(".snakemake").is_dir() else ".")):
             self.run.until_closed(_records_in(scratch / "records"))
         self._jobs = {name.rpartition("-")[2]: job for name, job in self.run.plan.jobs.items()}
         stale = () if self._is_child else self.run.pending
