@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [GROUP ...]
 
-The groups are the keys of GROUPS below. All but `large` run by default.
+The groups are the keys of GROUPS below. All run by default.
 """
 
 import platform
@@ -18,6 +18,7 @@ import cv2
 import embeddings
 import features
 import hot_loops
+import release
 import reruns
 import score_files
 import watching
@@ -40,6 +41,7 @@ GROUPS = {
     "embeddings": lambda folder: chain(embeddings.matchers(), embeddings.file_to_report(folder)),
     "pairs": embeddings.listed_pairs,
     "medium": workflows.medium,
+    "release": release.studies,
     "reruns": lambda folder: chain(reruns.by_sample(folder), reruns.repeats(folder)),
     "features": features.studies,
     "cluster": workflows.cluster,
@@ -53,6 +55,6 @@ if __name__ == "__main__":
     threadpool_limits(1)
     print(f"Processor {binding.get_host_cpu_name()}, Python {platform.python_version()}\n\n{HEADER}")
     with tempfile.TemporaryDirectory() as folder:
-        for group in sys.argv[1:] or list(GROUPS)[:-1]:
+        for group in sys.argv[1:] or GROUPS:
             for row in GROUPS[group](Path(folder)):
                 print(row, flush=True)

@@ -81,12 +81,12 @@ def write_study(folder, root, enrol, probe, methods, pattern=PATTERN, protocol=N
     return path, Path(output)
 
 
-def timed(folder, *arguments):
+def timed(folder, *arguments, **environment):
     """The seconds that `python -m ...` takes, and its peak memory, in GiB."""
     start = time.perf_counter()
     with tempfile.TemporaryFile() as log:
         line = [sys.executable, "-m", *map(str, arguments)]
-        process = subprocess.Popen(line, cwd=folder, stdout=log, stderr=subprocess.STDOUT)
+        process = subprocess.Popen(line, cwd=folder, env=os.environ | environment, stdout=log, stderr=subprocess.STDOUT)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, peak = time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         if status:

@@ -47,8 +47,8 @@ def small(folder):
     for name, run in INTERFACES.items():
         study, _ = write_study(folder, root, 3, 4, TABLE_1)
         first, again = run(folder, study), min(run(folder, study), run(folder, study))
-        yield Row(f"22 methods on 700 images, `{name}`", f"{first:.1f} s", peer, first / empty, 10, True)
-        yield Row("The same again, nothing changed", f"{again:.1f} s", peer, again / empty, 2, True)
+        yield Row(f"22 methods on 700 images, `{name}`", f"{first:.1f} s", peer, first / empty)
+        yield Row("The same again, nothing changed", f"{again:.1f} s", peer, again / empty, 1, True)
 
 
 _PLAIN_START = """import numpy as np, pandas as pd

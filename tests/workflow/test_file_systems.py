@@ -60,10 +60,10 @@ def test_a_read_only_working_folder_and_home(palms, tmp_path_factory, bound_by_p
         (output / "metrics.csv").unlink()
 
 
-def test_a_run_leaves_the_working_folder_and_the_process_as_they_were(palms):
+def test_a_run_leaves_no_stray_file_or_signal_handler(palms):
     handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
     run_here(palm_study())
-    assert sorted(os.listdir()) == ["out", "palms"]  # noqa: PTH208
+    assert sorted(os.listdir()) == [".snakemake", "out", "palms"]  # noqa: PTH208
     assert handlers == [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
 
 

@@ -47,7 +47,7 @@ def test_from_python_with_awkward_names(palms):
     assert results.scores("../{up}", "=1+1").sizes == {"probe": 12, "user": 6}
     exported = command_line("export", results.output, "--format", "bob-4col").stdout.split()
     assert len(set(exported)) == 4
-    assert {path.name for path in Path().iterdir()} == {"palms", "o ut's", "scores"}
+    assert {path.name for path in Path().iterdir()} == {"palms", "o ut's", ".snakemake", "scores"}
     biodist.run(palm_study(["liop"], top={"output": results.output}))
     assert len(results.metrics) == 4
     with pytest.raises(biodist.BiodistError, match=r"^datasets\.palm\.methods\.0: There is no method 'hlpb'"):

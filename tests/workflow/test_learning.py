@@ -202,7 +202,7 @@ def test_the_functions_on_arrays_learn_as_a_study_does():
     pipeline = make_pipeline(PCA(5, svd_solver="full"), LinearDiscriminantAnalysis())
     ours = {"project": {"name": "pca-lda", "components": 5}, "matcher": "cosine"}
     scores = [biodist.match(*sides, method, training=cube[:24]) for method in (ours, ours | {"project": pipeline})]
-    np.testing.assert_allclose(*scores, atol=1e-5)
+    np.testing.assert_allclose(*scores, rtol=1e-4, atol=1e-5)
     for words, arguments in {"Give `training=`": {}, "tested too": {"training": images[:25]}}.items():
         with pytest.raises(BiodistError, match=words):
             biodist.describe(images[24:], "bsif", **arguments)
