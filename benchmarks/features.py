@@ -1,11 +1,7 @@
 """Studies that use one feature each, through every interface, at a usual size and at ten times that."""
 
-import subprocess
-import sys
-import time
-
 import plain_scripts
-from timing import INTERFACES, PATTERN, Row, timed, write_palms, write_study
+from timing import INTERFACES, PATTERN, Row, python, timed, write_palms, write_study
 
 import biodist
 
@@ -49,8 +45,8 @@ def studies(folder):
                 path, output = study(*settings)
                 seconds.append(run(folder, path))
                 outputs.append(output)
-            start, line = time.perf_counter(), [sys.executable, plain_scripts.__file__, script, root, str(people)]
-            eer, theirs = float(subprocess.check_output(line)), time.perf_counter() - start
+            theirs, _, printed = python(folder, plain_scripts.__file__, script, root, people)
+            eer = float(printed)
             assert all(abs(biodist.open_results(own).metrics["eer"].iloc[0] - eer) < 0.02 for own in outputs), work
             ours = " / ".join(f"{own:.1f}" for own in seconds)
             yield Row(f"{work}, {people * 10:,} images", f"{ours} s", f"a script, {theirs:.1f}", theirs / seconds[0])

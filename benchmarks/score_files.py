@@ -1,16 +1,13 @@
 """`biodist evaluate`, `biodist export` and a study's scores in Python, each in a new process beside a plain script."""
 
 import json
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import yaml
 from pyarrow import csv
-from timing import Row, timed
+from timing import Row, python, timed
 
 USERS = 1000
 _EER = """import sys, numpy as np, pandas as pd
@@ -27,11 +24,6 @@ _PEERS = {
     "bob's CSV": "table = pd.read_csv(sys.argv[1]); same = table.probe_subject_id == table.bio_ref_subject_id",
     "named pairs": _BY_LABEL,
 }
-# A child's peak memory counts its parent's, so a small process stands between.
-_WITH_PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20))
-"""
 
 
 def _columns(layout, trials, random):
@@ -66,12 +58,8 @@ def _write(path, layout, lines):
 
 def _python(folder, *arguments, repeats=2):
     """What it prints, and its shortest time."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        done = subprocess.run([sys.executable, *map(str, arguments)], cwd=folder, stdout=subprocess.PIPE, check=True)
-        times.append(time.perf_counter() - start)
-    return done.stdout.decode(), min(times)
+    seconds, _, printed = min(python(folder, *arguments) for _ in range(repeats))
+    return printed, seconds
 
 
 def _row(work, ours, theirs, target=None):
@@ -87,12 +75,11 @@ def evaluating(folder, lines=5 * 10**6):
         assert abs(rates["eer"] - float(eer)) <= 1 / rates["genuine"], layout
         yield _row(f"`evaluate`, {lines:,} lines: {layout}", ours, theirs, 2)
     for layout, options in (("label and score, half genuine", []), ("bob's CSV", ["--dev", path])):
-        command = [sys.executable, "-m", "biodist", "evaluate", "--json", _write(path, layout, 4 * lines), *options]
-        output, seconds = _python(folder, "-c", _WITH_PEAK, *command, repeats=1)
-        rates, peak = output.strip().rsplit("\n", 1)
+        _write(path, layout, 4 * lines)
+        seconds, peak, rates = python(folder, "-m", "biodist", "evaluate", "--json", path, *options)
         assert sum(map(json.loads(rates).get, ("genuine", "impostor"))) == 4 * lines
         work = f"`evaluate`, {4 * lines:,} lines: {layout}" + ", and as many for development" * bool(options)
-        yield Row(work, f"{seconds:.1f} s", "", float(peak), 1, True, " GiB")
+        yield Row(work, f"{seconds:.1f} s", "", peak, 1, True, " GiB")
     path.unlink()
 
 

@@ -1,5 +1,6 @@
 """What all benchmarks share: clocks, generated files and one form of result."""
 
+import json
 import os
 import subprocess
 import sys
@@ -81,18 +82,30 @@ def write_study(folder, root, enrol, probe, methods, pattern=PATTERN, protocol=N
     return path, Path(output)
 
 
+# A child's peak memory counts its parent's, so a small process stands between.
+_STOPWATCH = """import json, resource, subprocess, sys, time
+start = time.perf_counter()
+done = subprocess.run(sys.argv[1:], capture_output=True, text=True)
+seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+if done.returncode: sys.exit(done.stdout + done.stderr)
+print(json.dumps([seconds, peak / (2**30 if sys.platform == "darwin" else 2**20), done.stdout]))
+"""
+
+
+class Timed(NamedTuple):
+    seconds: float
+    peak_gib: float
+    printed: str
+
+
+def python(folder, *arguments, **environment):
+    line = [sys.executable, "-c", _STOPWATCH, sys.executable, *map(str, arguments)]
+    return Timed(*json.loads(subprocess.check_output(line, cwd=folder, env=os.environ | environment)))
+
+
 def timed(folder, *arguments, **environment):
     """The seconds that `python -m ...` takes, and its peak memory, in GiB."""
-    start = time.perf_counter()
-    with tempfile.TemporaryFile() as log:
-        line = [sys.executable, "-m", *map(str, arguments)]
-        process = subprocess.Popen(line, cwd=folder, env=os.environ | environment, stdout=log, stderr=subprocess.STDOUT)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, peak = time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        if status:
-            log.seek(0)
-            raise RuntimeError(log.read().decode())
-    return seconds, peak / 2**30
+    return python(folder, "-m", *arguments, **environment)[:2]
 
 
 def run_study(folder, study, *options):
