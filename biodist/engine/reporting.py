@@ -54,7 +54,8 @@ def report(
     used: Provenance,
 ) -> None:
     """Fill an empty folder. With `embed`, the contact sheets go into the page itself."""
-    files, results = files_read(entries), _results(entries, datasets, titles, reference)
+    files = files_read(entries)
+    results, rankings = _results(entries, datasets, titles, reference)
     summaries = [
         replace(summary, sheets=_copy_sheets(dataset.sheets, folder, f"{number}-{dataset.name}", embed))
         for number, (dataset, summary) in enumerate(zip(datasets, results.datasets, strict=True), start=1)
@@ -72,7 +73,7 @@ def report(
         fingerprint=study_fingerprint(entries, files),
     )
     report_process.write(results, folder, otherwise=on_worker)
-    (folder / RANKING).write_text(_rankings(results, datasets).as_text(), encoding="utf-8")
+    (folder / RANKING).write_text(rankings.as_text(), encoding="utf-8")
     images = {dataset.name: dataset.images.name if dataset.images else None for dataset in datasets}
     write_index(folder, images, list(map(_indexed, entries)), titles, reference)
 
@@ -85,7 +86,7 @@ def rankings_of(
     **_: Any,
 ) -> Rankings:
     """From the arguments of `report`, without waiting for its page."""
-    return _rankings(_results(entries, datasets, titles, reference), datasets)
+    return _results(entries, datasets, titles, reference)[1]
 
 
 def _results(
@@ -93,14 +94,12 @@ def _results(
     datasets: Sequence[DatasetFacts[Path]],
     titles: dict[str, str],
     reference: str | None,
-) -> ReportContents:
-    summaries = list(map(_dataset, datasets))
-    return ReportContents(summaries, [_result(entry, titles) for entry in entries], reference=reference)
-
-
-def _rankings(results: ReportContents, datasets: Sequence[DatasetFacts[Path]]) -> Rankings:
-    notes = [f"{dataset.name}: {note}" for dataset in datasets for note in _late_notes(dataset)]
-    return Rankings(ranking_tables(results), notes)
+) -> tuple[ReportContents, Rankings]:
+    late_notes = {dataset.name: _late_notes(dataset) for dataset in datasets}
+    summaries = [_dataset(dataset, late_notes[dataset.name]) for dataset in datasets]
+    results = ReportContents(summaries, [_result(entry, titles) for entry in entries], reference=reference)
+    notes = [f"{name}: {note}" for name, own in late_notes.items() for note in own]
+    return results, Rankings(ranking_tables(results), notes)
 
 
 def _late_notes(dataset: DatasetFacts[Path]) -> list[str]:
@@ -146,8 +145,8 @@ def _cost(receipts: Sequence[dict[str, Any]], stages: Sequence[str]) -> float | 
     return sum(filter(None, seconds)) if is_whole else None
 
 
-def _dataset(dataset: DatasetFacts[Path]) -> DatasetSummary:
-    protocol, notes = dataset.counts, [*dataset.notes, *_late_notes(dataset)]
+def _dataset(dataset: DatasetFacts[Path], late_notes: list[str]) -> DatasetSummary:
+    protocol, notes = dataset.counts, [*dataset.notes, *late_notes]
     counts = {"identities": protocol.users + protocol.unenrolled} if protocol.users and not protocol.folds else {}
     if dataset.images:
         images = open_product(dataset.images)
