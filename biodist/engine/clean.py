@@ -1,6 +1,7 @@
 """Removing the stores that no study uses."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,10 @@ def clean(output: Output, plans: Iterable[Plan], dry: bool) -> tuple[list[Path],
     used = {job.store for plan in plans for job in plan.jobs.values()}
     if not output.stores.is_dir():
         return [], 0
-    lock = None if dry else output.lock()
-    try:
+    with ExitStack() as closing:
+        if not dry:
+            closing.enter_context(output.locked())
+            closing.callback(output.remove_drafts)
         receipts = dict(sorted(output.receipts(), key=lambda pair: -pair[1]["finished"]))
         unused = {store: receipt for store, receipt in receipts.items() if store.name not in used}
         layered = {s: r for s, r in receipts.items() if s not in unused and r.get("rests_on") and not damage(s, r)}
@@ -34,10 +37,6 @@ def clean(output: Output, plans: Iterable[Plan], dry: bool) -> tuple[list[Path],
             flatten(store, output)
         _remove({store: unused[store] for store in unused.keys() - spare.keys()})
         return sorted(unused), max(0, _size(receipts) - _size(dict(output.receipts())))
-    finally:
-        if lock:
-            output.remove_drafts()
-            lock.release()
 
 
 def _remove(stores: _Receipts) -> None:

@@ -120,7 +120,7 @@ class Run:
             if not self._has_begun and not self._is_child:
                 if self.publishes:
                     refuse_foreign(self.output.path, ["metrics.csv", "comparisons.csv", "report.html"], self._report)
-                self._closing.callback(self.output.lock().release)
+                self.until_closed(self.output.locked())
                 self._closing.callback(self._remove_drafts)
             self.cores, self._has_begun = cores, True
 
@@ -262,8 +262,5 @@ def _mark_earlier_results(document: Document) -> None:
     with suppress(BiodistError, OSError):
         output = Output.named(str(document.values.get("output") or Study.model_fields["output"].default))
         if output.private.is_dir() and (output.path / "report.html").exists():
-            lock = output.lock()
-            try:
+            with output.locked():
                 output.mark_unfinished()
-            finally:
-                lock.release()

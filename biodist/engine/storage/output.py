@@ -6,7 +6,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -87,6 +87,15 @@ class Output:
             raise BiodistError(f"Cannot write to {self.path}: {error.strerror}. Choose another output.") from None
         self.remove_drafts()
         return lock
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the lock for a while."""
+        lock = self.lock()
+        try:
+            yield
+        finally:
+            lock.release()
 
     def new_draft(self) -> Path:
         draft = (self.private / "drafts" / uuid.uuid4().hex).absolute()

@@ -34,8 +34,5 @@ def publish_plain(report: Path, output: Output) -> None:
     """Put back the page that `run` writes, unless another run has the folder or has replaced the page."""
     with suppress(BiodistError, OSError):
         if _SCRIPT in (output.path / "report.html").read_bytes() and (report / "report.html").exists():
-            lock = output.lock()
-            try:
+            with output.locked():
                 publish(report, output.path)
-            finally:
-                lock.release()
