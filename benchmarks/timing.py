@@ -122,6 +122,12 @@ INTERFACES = {
 }
 
 
+def empty_snakemake(folder):
+    """The seconds of a workflow without jobs."""
+    (folder / "Empty").write_text("rule all:\n    input: []\n")
+    return min(timed(folder, *SNAKEMAKE, "Empty")[0] for _ in range(3))
+
+
 def core_seconds(folder, study):
     before = os.times()
     run_study(folder, study)

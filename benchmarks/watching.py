@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from timing import Row, timed, write_palms, write_study
+from timing import Row, empty_snakemake, timed, write_palms, write_study
 
 import biodist
 
@@ -27,8 +27,7 @@ def _seconds_until(text, watch, start):
 
 
 def saves(folder):
-    (folder / "Empty").write_text("rule all:\n    input: []\n")
-    empty = min(timed(folder, "snakemake", "--cores", 2, "--snakefile", "Empty")[0] for _ in range(3))
+    empty = empty_snakemake(folder)
     root, own = write_palms(folder / "350", 50, (3, 4)), {"mine": {"descriptor": "mine.py:codes", "bins": 16}}
     (study, output), (fresh, fresh_output) = (
         write_study(folder, root, 3, 4, ["mine", "lbp-u-8-1"], own=own) for _ in range(2)

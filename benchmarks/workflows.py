@@ -18,9 +18,9 @@ from sklearn.metrics.pairwise import additive_chi2_kernel
 from timing import (
     CHECKOUT,
     INTERFACES,
-    SNAKEMAKE,
     Row,
     core_seconds,
+    empty_snakemake,
     run_study,
     timed,
     twelve_thousand,
@@ -40,8 +40,7 @@ def _task_seconds(output, *stages):
 
 
 def small(folder):
-    (folder / "Empty").write_text("rule all:\n    input: []\n")
-    empty = min(timed(folder, *SNAKEMAKE, "Empty")[0] for _ in range(3))
+    empty = empty_snakemake(folder)
     root, peer = write_palms(folder / "700", 100, (3, 4)), f"an empty Snakemake run, {empty:.1f}"
     warm_up(folder, TABLE_1)
     for name, run in INTERFACES.items():

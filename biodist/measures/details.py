@@ -25,22 +25,17 @@ def curve(rocs: Sequence[Roc]) -> RocCurve:
         first, last = _length(_closed(roc, np.array([0])))
         marks = roc.first_reaching(_length, np.linspace(first, last, POINTS // len(rocs) + 2)[1:-1])
         # Both ends of a long step are kept, or thinning would cut its corner.
-        knots.append(_balance(_closed(roc, np.append(marks - 1, marks))))
+        knots.append(_closed(roc, np.append(marks - 1, marks)).balance())
     balance = np.unique(np.concatenate(knots))
-    after = [roc.first_reaching(_balance, balance) for roc in rocs]
+    after = [roc.first_reaching(Roc.balance, balance) for roc in rocs]
     near = [_closed(roc, np.unique([places - 1, places])) for roc, places in zip(rocs, after, strict=True)]
-    paths = [(roc.fmr, roc.fnmr) for roc in near]
-    means = np.mean([[np.interp(balance, fmr - fnmr, rate) for rate in (fmr, fnmr)] for fmr, fnmr in paths], 0)
+    means = np.mean([[np.interp(balance, roc.balance(), rate) for rate in (roc.fmr, roc.fnmr)] for roc in near], 0)
     return RocCurve(fmr=means[0].round(12).tolist(), fnmr=means[1].round(8).tolist())
 
 
 def _closed(roc: Roc, places: np.ndarray) -> Roc:
     """Those of these points that it has, and then the one that accepts everything."""
     return roc.at(places[(places >= 0) & (places < len(roc.false_matches))]).closed()
-
-
-def _balance(roc: Roc) -> np.ndarray:
-    return roc.fmr - roc.fnmr
 
 
 def _length(roc: Roc) -> np.ndarray:

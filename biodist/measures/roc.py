@@ -55,6 +55,10 @@ class Roc:
         """The false non-match rate at each point."""
         return self.false_non_matches / self.genuine
 
+    def balance(self) -> np.ndarray:
+        """FMR − FNMR, which rises from point to point and is 0 at the EER."""
+        return self.fmr - self.fnmr
+
     def at(self, places: np.ndarray | slice) -> "Roc":
         """Only these points."""
         return Roc(self.false_matches[places], self.false_non_matches[places], self.genuine, self.impostor)

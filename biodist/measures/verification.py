@@ -108,7 +108,7 @@ class Verification:
         """The few cuts near which a resample's EER and operating points can fall."""
         reach = 6 * sqrt((self.roc.eer() + 1 / self.subjects) / self.subjects)
         steps = np.linspace(-1, 1, 33)
-        places = [self.roc.first_reaching(lambda roc: roc.fmr - roc.fnmr, reach * steps * np.abs(steps))]
+        places = [self.roc.first_reaching(Roc.balance, reach * steps * np.abs(steps))]
         places += [self.roc.first_reaching(lambda roc: roc.fmr, rate * np.geomspace(1 / 3, 3, 9)) for rate in fmrs]
         after = np.concatenate(places)
         cuts = self.cuts[np.clip(np.concatenate([[0], after - 1, after]), 0, len(self.cuts) - 1)]

@@ -24,7 +24,7 @@ from biodist.sources import PACKAGE
 _INSTALLED = re.compile(r"[/\\](?:site|dist)-packages[/\\](?:__pycache__[/\\])?([^/\\.]+)")
 _SYSTEM = ("<", "/proc/", "/sys/", f"{sysconfig.get_path('stdlib')}{os.sep}")
 _PASSES_ON = re.compile(r"(os|\w+path|pathlib|glob|subprocess|collections\.abc)\b")
-_WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_CREAT
+WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_CREAT
 
 written: dict[str, None] = {}
 """The files and folders that users' code has made in this process, in order. They are not its inputs."""
@@ -133,7 +133,7 @@ class _Scope:
 
     def opened(self, file: Any, mode: Any, flags: int) -> None:
         path = os.fsdecode(file)
-        if flags & _WRITING:
+        if flags & WRITING:
             if not os.path.isdir(path):  # tempfile gives the folder in place of a name.
                 self.wrote(path)
         elif self._caller().endswith(":get_data") and path.endswith((".py", ".pyc")):

@@ -14,10 +14,10 @@ from typing import Any, Literal, NamedTuple
 
 from platformdirs import user_cache_path
 
+from biodist.methods.observer import WRITING
 from biodist.sources import PACKAGE
 
 _stat, _listdir = os.stat, os.listdir
-_WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_CREAT
 _CLUTTER = re.compile(r"[.#].*|.*~|__pycache__")
 """What editors and Python leave in a folder."""
 Use = Literal["file", "listing", "own"]
@@ -104,7 +104,7 @@ class Lookout:
     def _hear(self, event: str, arguments: tuple) -> None:
         if event == "open":
             # `tempfile` announces the folder in which it writes.
-            is_written = arguments[2] & _WRITING and not os.path.isdir(arguments[0])
+            is_written = arguments[2] & WRITING and not os.path.isdir(arguments[0])
             self.note("own" if is_written else "file", arguments[0])
         elif event in ("os.listdir", "os.scandir"):
             # Python lists every folder on its path, and `shutil` those that it copies or removes.
