@@ -6,11 +6,13 @@ import lzma
 import subprocess
 import sys
 import tracemalloc
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from biodist.cli import rating
 from biodist.cli.rating import evaluate_sources
 from biodist.data import blocks, columnar
 from biodist.data.scorefiles import loading
@@ -120,6 +122,8 @@ def test_compressed_files(file, ending, module):
 def test_memory_grows_by_under_forty_bytes_a_trial(file, monkeypatch, form):
     monkeypatch.setattr(blocks, "_BLOCK", 2**15)
     monkeypatch.setattr(slicing, "SLICE", 2**12)
+    # Threads would hold more or fewer slices' counts at once by chance, and these slices are smaller than their counts.
+    monkeypatch.setattr(rating, "sharing_slices", nullcontext)
     for module in (blocks, columnar):
         monkeypatch.setattr(module, "require_headroom", int)
     text, peaks = text_of(form.replace("{comma}", "{score}")), []
