@@ -19,7 +19,7 @@ from biodist.headroom import require_headroom
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
 """How pandas, R, spreadsheets and databases write a missing number."""
 TEXT = pa.large_string()
-_BLOCK = 2**21
+_BLOCK = 3 << 20
 """Characters, for every 400 columns: each column costs some time in each block."""
 THREADS = min(os.cpu_count() or 1, 3)
 _SPACE, _NEWLINE = b" \n"

@@ -1,6 +1,7 @@
 """Large tables as arrays: eight bytes for a number, and one to four for a text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from math import inf
 
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from biodist.data.blocks import TEXT, as_numpy, read_blocks
+from biodist.data.blocks import TEXT, THREADS, as_numpy, read_blocks
 from biodist.data.delimited import Table
 from biodist.headroom import require_headroom
 from biodist.measures.categories import Categories
@@ -35,11 +36,14 @@ def read_columns(
     textual = sorted(set(range(len(table.first))) - set(numeric)) if textual is None else textual
     # A bytearray grows where it is. Joining the blocks at the end would hold everything twice.
     numbers, length, encoders = bytearray(), 0, [_Encoder(most_bytes) for _ in textual]
-    for block in read_blocks(table, numeric, textual):
-        numbers += block.numbers.ravel().data
-        length += len(block.numbers)
-        for encoder, cells in zip(encoders, block.texts, strict=True):
-            encoder.add(cells)
+    encoding: Iterable[None] = ()
+    with ThreadPoolExecutor(THREADS) as pool:
+        for block in read_blocks(table, numeric, textual):
+            numbers += block.numbers.ravel().data
+            length += len(block.numbers)
+            list(encoding)  # An encoder takes one block at a time.
+            encoding = pool.map(_Encoder.add, encoders, block.texts)
+        list(encoding)
     columns = {place: encoder.finish(length) for place, encoder in zip(textual, encoders, strict=True)}
     pa.default_memory_pool().release_unused()
     return np.frombuffer(numbers).reshape(length, len(numeric)), columns

@@ -3,7 +3,6 @@
 from math import log
 
 import numpy as np
-from scipy.special import xlogy
 
 from biodist.measures.roc import Roc
 from biodist.measures.slicing import over_slices
@@ -19,7 +18,8 @@ def min_cllr(roc: Roc) -> float:
     whole = roc.at(np.concatenate(corners)).closed()
     hull = whole.at(_hull(whole))
     shares = np.array([-np.diff(hull.false_non_matches) / roc.genuine, np.diff(hull.false_matches) / roc.impostor])
-    return abs(float(xlogy(shares, shares / shares.sum(0)).sum())) / (2 * log(2))
+    posteriors = np.where(shares > 0, shares / shares.sum(0), 1)
+    return abs(float((shares * np.log(posteriors)).sum())) / (2 * log(2))
 
 
 def _hull(roc: Roc) -> np.ndarray:

@@ -5,10 +5,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
 
 from biodist.measures.rates import Rates
-from biodist.measures.uncertainty import degrees_of_freedom
+from biodist.measures.uncertainty import critical_t, degrees_of_freedom
 
 LEVEL = 0.05
 LEAST_VARIANCE = 1e-14
@@ -56,6 +55,8 @@ def compare(methods: Sequence[Rates], pairs: Sequence[tuple[int, int]], picked: 
     """
     if not pairs:
         return []
+    from scipy.special import ndtri
+
     unequal, draws = fail_unequally(methods), [rates.resampled for rates in methods]
     eers = [rates.eer_with_failures if unequal else rates.eer for rates in methods]
     keys = [draw.key or place for place, draw in enumerate(draws)]
@@ -109,11 +110,13 @@ def _largest_by_luck(
 
 
 def _test(gap: float, variance: float, subjects: int) -> tuple[float, float, float]:
+    from scipy.special import stdtr
+
     freedom = degrees_of_freedom(subjects)
     if freedom < 1:
         return -1.0, 1.0, 1.0
     error = (variance * (freedom + 1) / freedom) ** 0.5
-    half = float(stdtrit(freedom, 0.975)) * error
+    half = critical_t(freedom) * error
     # Even if every subject favours one method, that happens by chance this often.
     p = max(2 * float(stdtr(freedom, -abs(gap) / error)), 2.0 ** (1 - subjects))
     return max(gap - half, -1.0), min(gap + half, 1.0), p

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -81,7 +81,12 @@ def marked(array: np.ndarray, marks: np.ndarray, out: np.ndarray | None = None) 
     return out[:count]
 
 
-def unique_in_place(values: np.ndarray) -> np.ndarray:
+def first_of_each(ordered: np.ndarray) -> np.ndarray:
+    """Whether each value differs from the one before it."""
+    return np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]
+
+
+def unique_in_place(values: np.ndarray, kind: Literal["stable"] | None = None) -> np.ndarray:
     """The distinct values in order, which take the place of the array's first elements. It must not hold NaN."""
-    values.sort()
-    return marked(values, np.append(True, values[1:] != values[:-1])[: len(values)], out=values)
+    values.sort(kind=kind)
+    return marked(values, first_of_each(values), out=values)

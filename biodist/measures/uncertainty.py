@@ -4,12 +4,12 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
+from functools import cache
+from math import cos, pi, sin, sqrt, tan
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from biodist.measures.pieces import LabelledScores
 from biodist.measures.settings import Evaluation, Intervals
@@ -155,6 +155,23 @@ def degrees_of_freedom(subjects: int) -> int:
     return min(subjects, GROUPS) - 1
 
 
+@cache
+def critical_t(freedom: int) -> float:
+    """Student's t for a 95% interval. Importing SciPy for it would add a tenth to evaluating five million scores."""
+
+    def area(angle: float) -> float:
+        # The angle whose tangent is t / √freedom has the density cos^(freedom - 1), which is integrated by parts.
+        total = angle if freedom % 2 else sin(angle)
+        for power in range(3 - freedom % 2, freedom, 2):
+            total = (cos(angle) ** (power - 1) * sin(angle) + (power - 1) * total) / power
+        return total
+
+    angle, wanted = 0.0, 0.95 * area(pi / 2)
+    for _ in range(12):  # Newton's steps, which rise to the root since the area is concave.
+        angle += (wanted - area(angle)) / cos(angle) ** (freedom - 1)
+    return sqrt(freedom) * tan(angle)
+
+
 def least_upper_bound(subjects: int) -> float:
     """The largest share of always failing people that so many subjects could all have missed."""
     return 1 - 0.025 ** (1 / subjects)
@@ -174,7 +191,7 @@ def cautious_interval(estimate: Estimate) -> Bounds:
     variance = float(resampled.var()) * (freedom + 1) / freedom
     if not 0 < rate < 1 or variance < 1e-24:
         return Bounds(rate * (1 - missed), rate + (1 - rate) * missed, rate < 1)
-    spread = float(stdtrit(freedom, 0.975)) ** 2 * variance / (rate * (1 - rate))
+    spread = critical_t(freedom) ** 2 * variance / (rate * (1 - rate))
     centre = (rate + spread / 2) / (1 + spread)
     half = sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
     low, high = max(min(centre - half, 1 - missed), 0.0), min(max(centre + half, missed), 1.0)

@@ -13,7 +13,7 @@ from biodist.measures.matrix import total_here
 from biodist.measures.pieces import Piece, Sums
 from biodist.measures.roc import Crossing, ErrorCounts, Roc, window
 from biodist.measures.settings import Convention
-from biodist.measures.slicing import mapped, summed, tally, unique_in_place
+from biodist.measures.slicing import first_of_each, mapped, marked, over_slices, summed, tally, unique_in_place
 from biodist.measures.survey import ScoreSurvey
 from biodist.measures.uncertainty import Estimate, Resamples, where_passes_zero
 
@@ -50,7 +50,7 @@ class Verification:
         self.genuine, self.failed_genuine = np.concatenate([survey.genuine for survey in surveys]), len(failed)
         self.genuine.sort()
         self.failed_impostor = sum(
-            int(s.failed_impostor[marked].sum()) for s, marked in zip(surveys, attacking, strict=True)
+            int(s.failed_impostor[probes].sum()) for s, probes in zip(surveys, attacking, strict=True)
         )
         lost = tally(failed, resamples.groups)
         tried = lost + sum(tally(own, resamples.groups) for own in groups)
@@ -66,7 +66,7 @@ class Verification:
         stop = scores[first + 1] if first + 1 < len(scores) else np.finfo(scores.dtype).max
         self._coarse = self._coarse_cuts(fmrs, threshold)
         count = partial(count_by_group, self._coarse, (start, stop), resamples.groups)
-        sums = self._add_up(lambda draws, marked: partial(count, draws.probe_groups, draws.user_groups, marked))
+        sums = self._add_up(lambda draws, probes: partial(count, draws.probe_groups, draws.user_groups, probes))
         each = zip(surveys, groups, strict=True)
         accepted = np.sum([resamples.counts(survey.genuine, own, self._coarse) for survey, own in each], 0)
         self._fnmr = 1 - resamples.rates(accepted, accepted[:, -1])
@@ -79,21 +79,18 @@ class Verification:
 
     def _add_up(self, counter: Callable[[Resamples, np.ndarray | None], Callable[[Piece], Sums]]) -> dict[str, Any]:
         """`counter` is given each split's draws, and the probes whose impostor trials count, if not all."""
-        sums = [survey.scores.add_up(counter(draws, marked), marked) for survey, draws, marked in self._readers]
+        sums = [survey.scores.add_up(counter(draws, probes), probes) for survey, draws, probes in self._readers]
         return total_here(Sums, sums).of
 
     def _count(self, sampled: np.ndarray, threshold: float | None) -> None:
-        """The FNMR changes only at genuine scores, so cuts at and just below them give every corner."""
         genuine, dtype = self.genuine, self.genuine.dtype
         sample = sampled if len(sampled) else self._readers[0][0].rival.min(keepdims=True)
         ends = [side[place] for side in (genuine, sample) for place in (len(side) // 500, ~(len(side) // 500))]
         self.edges = np.linspace(float(min(ends)), float(max(ends)), BINS + 1).astype(dtype)
         extra = np.array([-np.inf, *([] if threshold is None else [self._cut(threshold)])], dtype)
-        cuts = np.concatenate([genuine, genuine, sampled, self.edges, extra])
-        np.nextafter(genuine, -np.inf, out=cuts[: len(genuine)])
-        self.cuts = unique_in_place(cuts)
+        self.cuts = _corners(genuine, np.concatenate([sampled, self.edges, extra]))
         centre = float(sample[len(sample) // 2])
-        sums = self._add_up(lambda _, marked: partial(count_all, self.cuts, centre, self._calibrated, marked))
+        sums = self._add_up(lambda _, probes: partial(count_all, self.cuts, centre, self._calibrated, probes))
         rejected = mapped(lambda cuts: len(genuine) - genuine.searchsorted(cuts, "right"), np.int32, self.cuts)
         self.roc = Roc(sums["accepted"], rejected, len(genuine), int(sums["trials"]))
         self._moments, self._cost = (centre, sums["moments"]), sums["cost"]
@@ -145,11 +142,12 @@ class Verification:
     def auc(self) -> float:
         """The chance that a genuine distance is below an impostor's, with ties counting half."""
 
-        def twice_beaten(genuine: np.ndarray) -> np.ndarray:
-            at = self.cuts.searchsorted(genuine)
-            return self.roc.false_matches[at] + self.roc.false_matches[at - 1]
+        def twice_beaten(part: slice) -> float:
+            roc = self.roc.at(slice(part.start, part.stop + 1))
+            heights = roc.false_matches[:-1].astype(float) + roc.false_matches[1:]
+            return float((heights * -np.diff(roc.false_non_matches)).sum())
 
-        return 1 - summed(twice_beaten, self.genuine) / (2 * self.roc.genuine * self.roc.impostor)
+        return 1 - sum(over_slices(twice_beaten, len(self.cuts))) / (2 * self.roc.genuine * self.roc.impostor)
 
     def cllr(self) -> float | None:
         """The cost in bits of trusting the likelihood ratios. None where the scores are not calibrated."""
@@ -172,6 +170,16 @@ class Verification:
         rise = mean(lambda scores: scores - least)
         variance = (max(square - shift**2, 0) + mean(lambda scores: np.square(scores - least - rise))) / 2
         return abs(shift - mean(np.positive)) / sqrt(variance) if variance else None
+
+
+def _corners(genuine: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The FNMR changes only at the sorted genuine scores, so cuts at and just below them give every corner."""
+    is_new = first_of_each(genuine)
+    count = 2 * np.count_nonzero(is_new)
+    cuts = np.empty(count + len(others), genuine.dtype)
+    np.nextafter(marked(genuine, is_new, out=cuts[1:count:2]), -np.inf, out=cuts[:count:2])
+    cuts[count:] = others
+    return unique_in_place(cuts, "stable")  # That sort only merges the few others into the rest.
 
 
 def _around(value: float, ordered: np.ndarray) -> np.ndarray:

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from oracles.rates import coverage, false_alarms, simulate
+from scipy.special import stdtrit
 
 from biodist.measures.compare import against
 from biodist.measures.evaluation import evaluate
 from biodist.measures.settings import Evaluation
+from biodist.measures.uncertainty import critical_t, degrees_of_freedom
 
 
 def test_intervals_cover_at_close_to_their_rate():
@@ -37,3 +39,8 @@ def test_a_bound_that_is_only_the_floor_is_marked_and_the_plain_bootstrap_has_no
     assert cautious.eer_high_is_floor and (1 - cautious.eer_high) ** 60 == pytest.approx(0.025)
     assert not plain.eer_high_is_floor and not evaluate(many, Evaluation()).eer_high_is_floor
     assert [plain.eer_low, plain.eer_high] == pytest.approx(np.quantile(plain.resampled.eer, [0.025, 0.975]), abs=1e-8)
+
+
+def test_critical_t_is_scipys_for_every_number_of_subjects():
+    freedoms = range(1, degrees_of_freedom(10**9) + 1)
+    np.testing.assert_allclose(list(map(critical_t, freedoms)), stdtrit(freedoms, 0.975), rtol=1e-9)

@@ -10,7 +10,7 @@ from biodist.data.scorefiles.scoreset import Reading, ScoreSet, Unlabelled, says
 from biodist.data.scorefiles.sheets import HEAD, Column, Sheet, is_missing, score_choices
 from biodist.errors import BiodistError
 from biodist.measures.categories import Categories, distinct_pairs
-from biodist.measures.slicing import slices
+from biodist.measures.slicing import mapped, slices
 
 _IMPOSTOR, _GENUINE, _ATTACK, _UNKNOWN = range(4)
 _WORDS = {
@@ -222,7 +222,8 @@ def _word(text: str) -> str:
 
 def _kinds(column: Column) -> np.ndarray:
     labels = column.categories
-    return np.array([_KIND_OF.get(_word(text), _UNKNOWN) for text in labels.texts], np.int8)[labels.codes]
+    kinds = np.array([_KIND_OF.get(_word(text), _UNKNOWN) for text in labels.texts], np.int8)
+    return mapped(kinds.take, np.int8, labels.codes)
 
 
 def _looks_like_labels(column: Column) -> bool:

@@ -15,7 +15,7 @@ from biodist.data.delimited import Numbers, Table, column_name, is_number
 from biodist.data.scorefiles.locating import has_decimals
 from biodist.errors import BiodistError, some
 from biodist.measures.categories import Categories, coded
-from biodist.measures.slicing import slices
+from biodist.measures.slicing import mapped, slices
 
 HEAD = 100
 """The rows that show what sort a column is."""
@@ -79,7 +79,8 @@ class Column:
             return (self.cells == other.cells) | (np.isnan(self.cells) & np.isnan(other.cells))
         own, others = self.categories, other.categories
         place_of = {text: place for place, text in enumerate(own.texts)}
-        return np.array([place_of.get(text, -1) for text in others.texts], np.int32)[others.codes] == own.codes
+        places = np.array([place_of.get(text, -1) for text in others.texts], np.int32)
+        return mapped(lambda codes, their_codes: places.take(their_codes) == codes, bool, own.codes, others.codes)
 
     @cached_property
     def is_numeric(self) -> bool:
