@@ -9,7 +9,7 @@ from pathlib import Path
 from biodist.sources import AS_LOADED, imports_of
 
 LAYERS = [
-    "errors collector headroom files",
+    "errors collector headroom files turns",
     "caches",
     "sources paths variables",
     "kernels",

@@ -14,6 +14,7 @@ from biodist.data.embeddings import embedding_files
 from biodist.errors import BiodistError
 from biodist.files import file_digest, write_whole
 from biodist.sources import fingerprint
+from biodist.turns import map_in_turns
 
 MOST_FILE_BYTES = 2**30
 _BATCH = 2000
@@ -38,7 +39,7 @@ def read_file(root: Path, path: str) -> bytes:
 
 
 def _hash_files(root: Path, paths: Sequence[str]) -> list[str]:
-    return [content_digest(read_file(root, path)) for path in paths]
+    return map_in_turns(lambda path: content_digest(read_file(root, path)), paths)
 
 
 def _hash_whole(root: Path, paths: Sequence[str]) -> list[str]:

@@ -24,6 +24,7 @@ from biodist.steps.lazy import (
     spans,
     workplace,
 )
+from biodist.turns import map_in_turns
 
 _OUTLINE_POINTS = 512
 _MOST_TRIED = 1000
@@ -140,12 +141,14 @@ def _blank(count: int, form: Form, acquisition: Acquisition) -> dict[str, np.nda
 
 def _acquire(acquisition: Acquisition, form: Form, samples: SampleTable) -> dict[str, np.ndarray]:
     arrays = _blank(len(samples.names), form, acquisition)
-    for row, name in enumerate(samples.names):
+
+    def fill(row: int) -> None:
+        name = samples.names[row]
         try:
             region = acquisition(samples.read(name), name)
         except AcquisitionError as error:
             arrays[v.FAILURE][row] = str(error)
-            continue
+            return
         arrays[v.ACQUIRED][row], arrays[v.CONTENT][row] = True, content_of(region.pixels)
         images, pixels = arrays[v.IMAGE], region.pixels
         fits = pixels.shape == images.shape[1:] and pixels.dtype == images.dtype
@@ -157,6 +160,8 @@ def _acquire(acquisition: Acquisition, form: Form, samples: SampleTable) -> dict
             arrays[v.OUTLINE][row, : len(line)] = line
         if form.geometry:
             arrays[v.GEOMETRY][row] = [region.geometry[key] for key in form.geometry]
+
+    map_in_turns(fill, range(len(samples.names)))
     return arrays
 
 
