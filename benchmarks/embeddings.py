@@ -1,10 +1,24 @@
 """Embeddings and bit codes: the matchers beside NumPy, faiss and SimSIMD, and studies from a file to the report."""
 
+import itertools
+from functools import partial
+
 import faiss
 import numpy as np
 import simsimd
 import yaml
-from timing import Row, best, timed, twelve_thousand, write_study
+from timing import (
+    INTERFACES,
+    Row,
+    best,
+    disk_mib,
+    python,
+    run_study,
+    study_of_files,
+    through_each,
+    twelve_thousand,
+    write_study,
+)
 
 import biodist
 
@@ -14,7 +28,7 @@ file = np.load("embeddings.npz")
 x, people = file["features"], np.unique([name.split("/")[0] for name in file["names"]], return_inverse=True)[1]
 x /= np.linalg.norm(x, axis=1, keepdims=True)
 fmr, tmr, _ = roc_curve((people[1::2, None] == people[::2]).ravel(), (x[1::2] @ x[::2].T).ravel())
-np.save("eer.npy", fmr[abs(1 - tmr - fmr).argmin()])
+print(fmr[abs(1 - tmr - fmr).argmin()])
 """
 
 
@@ -63,31 +77,25 @@ def matchers():
     yield Row(work, f"{ours * 1000:.0f} ms", f"SimSIMD, {theirs * 1000:.0f}", theirs / ours, 2)
 
 
-def write_embeddings(folder, people):
-    """A study of one enrolled embedding and one probe for each person."""
-    names = [f"{person}/{take}.jpg" for person in range(people) for take in (0, 1)]
-    np.savez(folder / "embeddings.npz", names=names, features=_embeddings(people, 2).reshape(len(names), -1))
-    dataset = {"pattern": "{subject}/{sample}.jpg", "protocol": {"enrol": 1, "probe": 1}, "methods": ["net"]}
-    study = {"output": "out", "datasets": {"faces": dataset}, "methods": {"net": {"features": "embeddings.npz"}}}
-    (folder / "study.yaml").write_text(yaml.safe_dump(study))
-
-
 def file_to_report(folder):
-    for people in (20, 10_000):  # The first compiles.
-        (here := folder / f"embeddings-{people}").mkdir()
-        write_embeddings(here, people)
-        seconds, memory = timed(here, "biodist", "run", "study.yaml", "--cores", 2)
-    (here / "plain.py").write_text(_SCRIPT)
-    theirs, their_memory = timed(here, "plain")
-    np.testing.assert_allclose(biodist.open_results(here / "out").metrics["eer"], np.load(here / "eer.npy"), atol=2e-4)
-    work = "10,000 × 10,000 embeddings of 512, file to report"
-    yield Row(work, f"{seconds:.1f} s", f"NumPy and `roc_curve`, {theirs:.1f}", theirs / seconds, 5)
-    yield Row("Its memory", "", f"NumPy and `roc_curve`, {their_memory:.1f}", memory, 1, True, " GiB")
+    """One enrolled embedding and one probe for each person."""
+    dataset = {"pattern": "{subject}/{sample}.jpg", "protocol": {"enrol": 1, "probe": 1}}
+    for people, target in ((1000, None), (10_000, 5)):
+        (inputs := folder / f"embeddings-{people}").mkdir()
+        names = [f"{person}/{take}.jpg" for person in range(people) for take in (0, 1)]
+        np.savez(inputs / "embeddings.npz", names=names, features=_embeddings(people, 2).reshape(len(names), -1))
+        study = partial(study_of_files, inputs, dataset, {"net": {"features": "embeddings.npz"}})
+        _, memory = run_study(study()[0].parent, "study.yaml")  # The first also compiles.
+        ours, (theirs, their_memory, eer) = through_each(study), python(inputs, "-c", _SCRIPT)
+        for output in ours.outputs:
+            np.testing.assert_allclose(biodist.open_results(output).metrics["eer"], float(eer), atol=2 / people)
+        yield ours.beside(f"{people:,} × {people:,} embeddings of 512, file to report", "a script", theirs, target)
+    yield Row("Its memory", "", f"the script, {their_memory:.1f}", memory, 1, True, " GiB")
 
 
-def write_pairs(path, people, count):
+def write_pairs(path, people, count, seed):
     """Among people with two visits of ten images. Half are genuine."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     users, (first, second) = random.integers(people, size=count), random.integers(10, size=(2, count))
     probes = (users + np.arange(count) % 2 * random.integers(1, people, size=count)) % people
     lines = (f"{u}/0_{a}.bmp {p}/1_{b}.bmp" for u, a, p, b in zip(users, first, probes, second, strict=True))
@@ -96,22 +104,31 @@ def write_pairs(path, people, count):
 
 
 def listed_pairs(folder):
-    """Two LBPs and their sum. The images and cubes are made beforehand, as both protocols share them."""
+    """Two LBPs and their sum. The images and cubes are made beforehand, as all protocols share them."""
     own = {"sum": {"fuse": ["lbp-u-8-1", "lbp-u-16-2"]}}
     path, output = write_study(folder, twelve_thousand(folder), None, None, [*own["sum"]["fuse"], "sum"], own=own)
-    study, costs, scores = yaml.safe_load(path.read_text()), [], []
-    for pairs in (write_pairs(folder / "few.txt", 600, 100), write_pairs(folder / "pairs.txt", 600, 6000), "all"):
-        study["datasets"]["palm"]["protocol"] = {"pairs": str(pairs)}
+    study, seeds = yaml.safe_load(path.read_text()), itertools.count()
+
+    def with_pairs(count):
+        pairs = str(write_pairs(folder / "pairs.txt", 600, count, next(seeds))) if count else "all"
+        study["datasets"]["palm"]["protocol"] = {"pairs": pairs}
         path.write_text(yaml.safe_dump(study))
-        before = set(output.rglob("*"))
-        seconds, _ = timed(folder, "biodist", "run", path, "--cores", 2)
-        costs.append((seconds, sum(file.stat().st_size for file in set(output.rglob("*")) - before) / 1e6))
-        scores.append(biodist.open_results(output).scores("palm", "lbp-u-8-1"))
-    (seconds, disk), (all_seconds, all_disk) = costs[1:]
-    listed = scores[1][:200].load()
-    whole = scores[2].sel(probe=listed["probe"]).load().sel(user=listed["user"])
+        return path, output
+
+    def scores():
+        return biodist.open_results(output).scores("palm", "lbp-u-8-1")
+
+    run_study(folder, with_pairs(100)[0])
+    costs = {}
+    for count in (6000, 60_000):
+        before = disk_mib(output)
+        costs[count] = through_each(partial(with_pairs, count)), (disk_mib(output) - before) / len(INTERFACES)
+    listed, before = scores()[:200].load(), disk_mib(output)
+    (all_seconds, _), all_disk = run_study(folder, with_pairs(None)[0]), disk_mib(output) - before
+    whole = scores().sel(probe=listed["probe"]).load().sel(user=listed["user"])
     counted = np.isfinite(listed.values) & np.isfinite(whole.values)
     assert counted.any() and np.array_equal(listed.values[counted], whole.values[counted])
-    work = "6,000 listed pairs among 12,000 described images, two LBPs and their sum"
-    yield Row(work, f"{seconds:.1f} s", f"all pairs, {all_seconds:.1f}", all_seconds / seconds)
-    yield Row("The disk that it adds", f"{disk:.1f} MB", f"all pairs, {all_disk:,.0f}", all_disk / disk)
+    for count, (ours, disk) in costs.items():
+        work = f"{count:,} listed pairs among 12,000 described images, two LBPs and their sum"
+        yield ours.beside(work, "all pairs", all_seconds)
+        yield Row("The disk that it adds", f"{disk:.1f} MiB", f"all pairs, {all_disk:,.0f}", all_disk / disk)

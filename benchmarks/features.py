@@ -1,7 +1,9 @@
 """Studies that use one feature each, through every interface, at a usual size and at ten times that."""
 
+from functools import partial
+
 import plain_scripts
-from timing import INTERFACES, PATTERN, Row, python, timed, write_palms, write_study
+from timing import INTERFACES, PATTERN, Row, python, through_each, timed, write_palms, write_study
 
 import biodist
 
@@ -20,6 +22,7 @@ def _features(people):
         "A sweep of `enrol`": ("enrol_sweep", LBP, {"enrol": [1, 2, 3]}, {}),
         "Three degradations": ("degraded", LBP, {}, {"degrade": {"rotate": [5, 10], "blur": [1]}}),
         "Groups and quality": ("groups_and_quality", LBP, {}, GROUPS),
+        "`hog`": ("hog", {"like": "hog"}, {}, {}),
         "S-normalisation": ("s_norm", LBP | {"normalise": "s"}, {}, {}),
     }
 
@@ -40,16 +43,11 @@ def studies(folder):
         for work, (script, *settings) in _features(people).items():
             if people == 40:  # Kernels are compiled once for each machine, and not here.
                 INTERFACES["biodist run"](folder, study(*settings)[0])
-            seconds, outputs = [], []
-            for run in INTERFACES.values():
-                path, output = study(*settings)
-                seconds.append(run(folder, path))
-                outputs.append(output)
+            ours = through_each(partial(study, *settings))
             theirs, _, printed = python(folder, plain_scripts.__file__, script, root, people)
-            eer = float(printed)
-            assert all(abs(biodist.open_results(own).metrics["eer"].iloc[0] - eer) < 0.02 for own in outputs), work
-            ours = " / ".join(f"{own:.1f}" for own in seconds)
-            yield Row(f"{work}, {people * 10:,} images", f"{ours} s", f"a script, {theirs:.1f}", theirs / seconds[0])
+            eers = [biodist.open_results(output).metrics["eer"].iloc[0] for output in ours.outputs]
+            assert all(abs(eer - float(printed)) < 0.02 for eer in eers), work
+            yield ours.beside(f"{work}, {people * 10:,} images", "a script", theirs)
 
         path, _ = study({"like": "recommended-palm"}, {}, {})
         whole = INTERFACES["biodist run"](folder, path)

@@ -58,6 +58,13 @@ def lda(images):
     return _eer(*_trials(cube[half:], lambda *sides: cosine_distances(*map(model.transform, sides))))
 
 
+def hog(images):
+    from skimage import feature
+
+    vectors = [feature.hog(image, cells_per_block=(2, 2)) for image in images.reshape(-1, 128, 128)]
+    return _eer(*_trials(np.reshape(vectors, (*images.shape[:2], -1)), cosine_distances))
+
+
 def logistic(images):
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline

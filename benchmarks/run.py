@@ -18,9 +18,11 @@ import cv2
 import embeddings
 import features
 import hot_loops
+import loaded
 import release
 import reruns
 import score_files
+import staging
 import watching
 import workflows
 from llvmlite import binding
@@ -34,9 +36,10 @@ GROUPS = {
     "baselines": lambda _: chain(
         baselines.descriptors(), baselines.learners(), baselines.matching(), baselines.networks()
     ),
+    "staging": staging.two_threads,
     "small": workflows.small,
     "watch": watching.saves,
-    "loaded": workflows.loaded,
+    "loaded": loaded.studies,
     "score-files": lambda folder: chain(score_files.evaluating(folder), score_files.exporting(folder)),
     "embeddings": lambda folder: chain(embeddings.matchers(), embeddings.file_to_report(folder)),
     "pairs": embeddings.listed_pairs,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -82,6 +83,14 @@ def write_study(folder, root, enrol, probe, methods, pattern=PATTERN, protocol=N
     return path, Path(output)
 
 
+def study_of_files(inputs, dataset, methods):
+    """In a copy of the folder, so that biodist has not parsed its files before."""
+    here = Path(shutil.copytree(inputs, tempfile.mkdtemp(dir=inputs.parent), dirs_exist_ok=True))
+    study = {"output": "out", "datasets": {"loaded": dataset | {"methods": list(methods)}}, "methods": methods}
+    (here / "study.yaml").write_text(yaml.safe_dump(study))
+    return here / "study.yaml", here / "out"
+
+
 # A child's peak memory counts its parent's, so a small process stands between.
 _STOPWATCH = """import json, resource, subprocess, sys, time
 start = time.perf_counter()
@@ -122,6 +131,29 @@ INTERFACES = {
 }
 
 
+class Interfaces(NamedTuple):
+    """A study's seconds and its output folder through each interface. Ratios are those of the first."""
+
+    seconds: list[float]
+    outputs: list[Path]
+
+    def __str__(self):
+        return " / ".join(f"{own:.1f}" for own in self.seconds) + " s"
+
+    def beside(self, work, peer, theirs, target=None):
+        return Row(work, str(self), f"{peer}, {theirs:.1f}", theirs / self.seconds[0], target)
+
+
+def through_each(prepare):
+    """`prepare` gives a study and its output anew for each interface. It runs in the study's folder."""
+    seconds, outputs = [], []
+    for run in INTERFACES.values():
+        study, output = prepare()
+        seconds.append(run(study.parent, study))
+        outputs.append(output)
+    return Interfaces(seconds, outputs)
+
+
 def empty_snakemake(folder):
     """The seconds of a workflow without jobs."""
     (folder / "Empty").write_text("rule all:\n    input: []\n")
@@ -132,6 +164,10 @@ def core_seconds(folder, study):
     before = os.times()
     run_study(folder, study)
     return os.times().children_user + os.times().children_system - before.children_user - before.children_system
+
+
+def disk_mib(output):
+    return int(subprocess.check_output(["du", "-sk", output]).split()[0]) / 1024
 
 
 def warm_up(folder, methods):

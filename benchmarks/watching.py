@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from timing import Row, empty_snakemake, timed, write_palms, write_study
+from timing import Row, empty_snakemake, run_study, write_palms, write_study
 
 import biodist
 
@@ -28,11 +28,21 @@ def _seconds_until(text, watch, start):
 
 def saves(folder):
     empty = empty_snakemake(folder)
-    root, own = write_palms(folder / "350", 50, (3, 4)), {"mine": {"descriptor": "mine.py:codes", "bins": 16}}
+    for people, target in ((50, 0.5), (500, None)):
+        figures, page, rerun = _saves(folder, write_palms(folder / f"watched-{people}", people, (3, 4)))
+        work, peer = f"under `watch`, {7 * people:,} images", f"an empty Snakemake run, {empty:.1f}"
+        yield Row(f"Saving a descriptor to new figures {work}", f"{figures:.2f} s", peer, figures / empty, target, True)
+        yield Row("The same, to the new report", f"{page:.2f} s", f"`biodist run`, {rerun:.1f}", page / rerun)
+
+
+def _saves(folder, root):
+    """The seconds to the figures, to the report, and of a `run` after the same edit."""
+    own = {"mine": {"descriptor": "mine.py:codes", "bins": 16}}
     (study, output), (fresh, fresh_output) = (
         write_study(folder, root, 3, 4, ["mine", "lbp-u-8-1"], own=own) for _ in range(2)
     )
     (folder / "mine.py").write_text(DESCRIPTOR.format(margin=0))
+    run_study(folder, fresh)
     line, times = [sys.executable, "-m", "biodist", "watch", study, "--cores", "2"], []
     with subprocess.Popen(line, cwd=folder, stdout=subprocess.PIPE, text=True) as watch:
         try:
@@ -43,10 +53,7 @@ def saves(folder):
                 times.append([_seconds_until(text, watch, start) for text in ("impostor trials", "Report:")])
         finally:
             watch.send_signal(signal.SIGINT)
-    timed(folder, "biodist", "run", fresh, "--cores", 2)
+    rerun, _ = run_study(folder, fresh)
     ours, theirs = (biodist.open_results(path).scores("palm", "mine") for path in (output, fresh_output))
     assert ours.equals(theirs)
-    (figures, page), peer = map(statistics.median, zip(*times, strict=True)), f"an empty Snakemake run, {empty:.1f}"
-    work = "Saving a descriptor to new figures under `watch`, 350 images"
-    yield Row(work, f"{figures:.2f} s", peer, figures / empty, 0.5, True)
-    yield Row("The same, to the new report", f"{page:.2f} s", peer, page / empty)
+    return *map(statistics.median, zip(*times, strict=True)), rerun

@@ -22,7 +22,6 @@ from timing import (
     core_seconds,
     empty_snakemake,
     run_study,
-    timed,
     twelve_thousand,
     warm_up,
     write_palms,
@@ -48,65 +47,6 @@ def small(folder):
         first, again = run(folder, study), min(run(folder, study), run(folder, study))
         yield Row(f"22 methods on 700 images, `{name}`", f"{first:.1f} s", peer, first / empty)
         yield Row("The same again, nothing changed", f"{again:.1f} s", peer, again / empty, 1, True)
-
-
-_PLAIN_START = """import numpy as np, pandas as pd
-from sklearn.metrics import roc_curve
-def eer(same, scores):
-    fmr, tmr, _ = roc_curve(same, scores)
-    print(fmr[abs(1 - tmr - fmr).argmin()])
-"""
-_PLAIN = {
-    "Two score files and their sum": """
-a, b = (pd.read_csv(f"{n}.txt", sep=" ", names=["same", "u", "p", n]) for n in "ab")
-both = a.merge(b, on=["same", "u", "p"])
-both["sum"] = sum((both[n] - both[n].mean()) / both[n].std() for n in "ab")
-for n in ("a", "b", "sum"): eer(both["same"], both[n])
-""",
-    "Embeddings and a pair list": """
-pairs, net = pd.read_csv("pairs.txt", sep=" ", names=["same", "u", "p"]), np.load("net.npz")
-names, x = pd.Index(net["names"]), net["features"]
-x /= np.linalg.norm(x, axis=1, keepdims=True)
-eer(pairs["same"], np.einsum("ij,ij->i", *(x[names.get_indexer(pairs[side])] for side in "up")))
-""",
-}
-
-
-def _write_loaded(folder, people, count):
-    random = np.random.default_rng(0)
-    names = np.array([f"id{n // 20}/{n % 20}.wav" for n in range(20 * people)])
-    vectors = np.repeat(random.normal(size=(people, 128)), 20, 0) + 2 * random.normal(size=(len(names), 128))
-    np.savez(folder / "net.npz", names=names, features=vectors.astype(np.float32))
-    users, probes = random.integers(len(names), size=(2, count))
-    probes[::4] = users[::4] // 20 * 20 + probes[::4] % 20
-    users, probes = np.unique([users, probes], axis=1)
-    lines = [f"{int(u // 20 == p // 20)} {names[u]} {names[p]}" for u, p in zip(users, probes, strict=True) if u != p]
-    (folder / "pairs.txt").write_text("\n".join(lines))
-    for name in "ab":
-        scores = (f"{line} {3 * int(line[0]) + random.normal():.6f}" for line in lines)
-        (folder / f"{name}.txt").write_text("\n".join(scores))
-    return len(lines)
-
-
-def loaded(folder):
-    """Studies without images, beside scripts that give only the EER: no intervals, checks or report."""
-    scored = {"a": {"scores": "a.txt"}, "b": {"scores": "b.txt"}, "sum": {"fuse": ["a", "b"]}}
-    studies = [(scored, {}), ({"net": {"features": "net.npz"}}, {"pairs": "pairs.txt"})]
-    for people, count in ((100, 6000), (2500, 10**6)):
-        (here := folder / f"loaded-{count}").mkdir()
-        pairs = _write_loaded(here, people, count)
-        for number, ((work, script), (methods, protocol)) in enumerate(zip(_PLAIN.items(), studies, strict=True)):
-            dataset = {"pattern": "{subject}/{sample}.wav", "protocol": protocol, "methods": list(methods)}
-            study = {"output": f"out{number}", "datasets": {"voices": dataset}, "methods": methods}
-            (here / "study.yaml").write_text(yaml.safe_dump(study))
-            (here / "plain.py").write_text(_PLAIN_START + script)
-            first, again, plain = (
-                run_study(here, "study.yaml")[0],
-                run_study(here, "study.yaml")[0],
-                timed(here, "plain")[0],
-            )
-            ours = f"{first:.1f} s, and {again:.1f} again"
-            yield Row(f"{work}, {pairs:,} trials", ours, f"a script, {plain:.1f}", plain / first)
 
 
 def _script_seconds(root, output):
