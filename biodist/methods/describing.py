@@ -1,6 +1,7 @@
 """From images to a cube, for any descriptor."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -18,6 +19,8 @@ from biodist.methods.part import Part
 
 MOST_VALUES = 2**27
 _BATCH_PIXELS = 2**20  # Few calls from Python, and the codes are still cached when they are counted.
+_SMALL_IMAGE = 2**16
+"""Pixels. Up to here, threads that take turns image by image lose more than they gain by counting meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -78,15 +81,16 @@ class Description:
         function, cube = part.function, None
         batch = max(1, _BATCH_PIXELS // images[0].size) if needs.stack else 1
         try:
-            for start in range(0, len(images), batch):
-                name, others = names[start], min(batch, len(images) - start) - 1
-                on = f"{name} and the {others:,} after it" if others else name
-                result = self._result(function, images[start : start + batch], on, in_colour)
-                blank = self._blank(result, images.shape[1:3], compact)
-                if cube is None:
-                    cube = np.zeros((len(images), *blank.shape[1:]), blank.dtype)
-                _expect(blank, cube)
-                self._fill(cube[start : start + batch], result, images.shape[1:3])
+            with part.turn if batch == 1 and images[0].size <= _SMALL_IMAGE else nullcontext():
+                for start in range(0, len(images), batch):
+                    name, others = names[start], min(batch, len(images) - start) - 1
+                    on = f"{name} and the {others:,} after it" if others else name
+                    result = self._result(function, images[start : start + batch], on, in_colour)
+                    blank = self._blank(result, images.shape[1:3], compact)
+                    if cube is None:
+                        cube = np.zeros((len(images), *blank.shape[1:]), blank.dtype)
+                    _expect(blank, cube)
+                    self._fill(cube[start : start + batch], result, images.shape[1:3])
             assert cube is not None
             if isinstance(result, Codes) and result.finish:
                 cube = finite(part.guard(result.finish, cube.astype(np.int32, copy=False)))

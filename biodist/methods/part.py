@@ -5,7 +5,7 @@ import inspect
 import threading
 import typing
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -149,6 +149,11 @@ class Part:
     def _is_threadsafe(self) -> bool:
         return self.is_built_in or self.needs.threadsafe
 
+    @property
+    def turn(self) -> AbstractContextManager:
+        """Within it, no other thread calls a user's part, unless that is threadsafe."""
+        return nullcontext() if self._is_threadsafe else _one_at_a_time
+
     @cached_property
     def recipe(self) -> dict[str, Any]:
         # A default that is not plain data is part of the source, and so of its digest.
@@ -211,7 +216,7 @@ class Part:
         try:
             if self.is_built_in:
                 return function(*arrays)
-            with nullcontext() if self._is_threadsafe else _one_at_a_time:
+            with self.turn:
                 result = noted(f"the {self.kind} {self.name}{where}", users_call, self._observed, function, *arrays)
                 # It may be a buffer that is reused.
                 return result if self._is_threadsafe or callable(result) else copy.deepcopy(result)
