@@ -68,9 +68,12 @@ def mine():
     print("entered", flush=True)
     {fault}
 
+def as_deep_as_in_a_run(frames=20):  # Writing these holds the process until the message is out.
+    as_deep_as_in_a_run(frames - 1) if frames else noted("the part", mine)
+
 vigil.PATIENCE_SECONDS, vigil._TICK_SECONDS = 0, {tick}
 watching = vigil.Vigil()
-noted("the part", mine)
+as_deep_as_in_a_run()
 watching.close()
 """
 
