@@ -4,7 +4,7 @@ import shutil
 import statistics
 import subprocess
 
-from timing import CHECKOUT, Row, timed, twelve_thousand, write_palms, write_study
+from timing import CHECKOUT, Row, compile_package, timed, twelve_thousand, write_palms, write_study
 from workflows import TABLE_1
 
 RELEASE = "37ba3d7"
@@ -23,6 +23,7 @@ def _medians(folder, sources, root, enrol, probe, methods, rounds):
 def studies(folder):
     subprocess.run(["git", "-C", CHECKOUT, "archive", "--output", folder / "release.tar", RELEASE], check=True)
     shutil.unpack_archive(folder / "release.tar", folder / "release")
+    compile_package(folder / "release")
     sources = [CHECKOUT, folder / "release"]
     small = write_palms(folder / "700-beside-release", 100, (3, 4)), 3, 4, TABLE_1, 5
     medium = twelve_thousand(folder), 10, 10, ["lbp-u-8-1", "lbp-u-16-2"], 3

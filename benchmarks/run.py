@@ -27,7 +27,7 @@ import watching
 import workflows
 from llvmlite import binding
 from threadpoolctl import threadpool_limits
-from timing import HEADER
+from timing import CHECKOUT, HEADER, compile_package
 
 GROUPS = {
     "kernels": lambda _: chain(
@@ -54,6 +54,7 @@ GROUPS = {
 if __name__ == "__main__":
     if set(sys.argv[1:]) - set(GROUPS):
         sys.exit(f"Choose from: {', '.join(GROUPS)}.")
+    compile_package(CHECKOUT)
     cv2.setNumThreads(1)
     threadpool_limits(1)
     print(f"Processor {binding.get_host_cpu_name()}, Python {platform.python_version()}\n\n{HEADER}")

@@ -1,5 +1,6 @@
 """What all benchmarks share: clocks, generated files and one form of result."""
 
+import compileall
 import json
 import os
 import shutil
@@ -164,6 +165,11 @@ def core_seconds(folder, study):
     before = os.times()
     run_study(folder, study)
     return os.times().children_user + os.times().children_system - before.children_user - before.children_system
+
+
+def compile_package(checkout):
+    """As pip has compiled the peers. Under PYTHONDONTWRITEBYTECODE, every run would do it again."""
+    compileall.compile_dir(checkout / "biodist", quiet=1)
 
 
 def disk_mib(output):
